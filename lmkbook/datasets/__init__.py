@@ -1,0 +1,1 @@
+"""Labelled faces: the Dataset type, label formats, the named sets and the practice faces."""

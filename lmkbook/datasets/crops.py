@@ -1,0 +1,127 @@
+"""Training faces: found once, cut out and brought to one size."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from lmkbook.arrays import BoolArray, FloatArray, Pixels
+from lmkbook.datasets.dataset import Dataset
+from lmkbook.errors import InputError
+from lmkbook.faces.finder import find_candidates, look_closer
+from lmkbook.faces.frames import (
+    FACE_SIZE,
+    VIEW_CENTRE,
+    compose,
+    fit_similarity,
+    frame_scale,
+    invert,
+    similarity,
+    transform,
+    warp,
+)
+from lmkbook.faces.points import mirror_order, mirror_shape
+from lmkbook.progress import progress
+
+# A crop is the 100×100 view, enlarged and with a margin, so that training can shift and turn it.
+CROP_SIZE = 210
+CROP_FRAME = similarity(1.4, 0, (CROP_SIZE - 1) / 2 - VIEW_CENTRE, VIEW_CENTRE)
+
+
+@dataclass(frozen=True, repr=False)
+class FaceCrops:
+    """Faces in their normalised frames. Index it with a slice or an array.
+
+    Attributes
+    ----------
+    crops : (faces, 210, 210) uint8 array
+        The frame of each is `CROP_FRAME`.
+    shapes : (faces, points, 2) array
+        The labels in the 100×100 view.
+    subjects : (faces,) array
+    found : (faces,) bool array
+        False where the finder missed, so that the frame had to come from the labels.
+    """
+
+    crops: Pixels
+    shapes: FloatArray
+    subjects: np.ndarray
+    found: BoolArray
+    names: tuple[str, ...]
+
+    @cached_property
+    def views(self) -> Pixels:
+        """The faces as a (faces, 100, 100) uint8 array."""
+        return np.array([warp(crop, CROP_FRAME) for crop in self.crops])
+
+    def __len__(self) -> int:
+        return len(self.crops)
+
+    def __getitem__(self, index: slice | np.ndarray) -> "FaceCrops":
+        parts = self.crops, self.shapes, self.subjects, self.found
+        crops, shapes, subjects, found = (part[index] for part in parts)
+        return FaceCrops(crops, shapes, subjects, found, self.names)
+
+    def __repr__(self) -> str:
+        return f"<FaceCrops: {len(self)} faces, {len(self.names)} points>"
+
+    def with_mirrors(self) -> "FaceCrops":
+        """These faces followed by their mirror images, if the points' names allow it."""
+        if mirror_order(self.names) is None:
+            return self
+        twice = self[np.tile(np.arange(len(self)), 2)]
+        twice.crops[len(self) :] = self.crops[..., ::-1]
+        mirrored = mirror_shape(self.shapes, self.names, FACE_SIZE)
+        return replace(twice, shapes=np.concatenate([self.shapes, mirrored]))
+
+
+def crop_faces(dataset: Dataset) -> FaceCrops:
+    """Find and cut out each labelled face. Points that no face has are left out."""
+    dataset = dataset.select(dataset.labelled_names)
+    dataset = dataset.where(lambda sample: np.unique(_known(sample.shape), axis=0).shape[0] >= 2)
+    if not len(dataset):
+        raise InputError(f"{dataset.name} has no face with at least two labelled points")
+    crops = np.zeros((len(dataset), CROP_SIZE, CROP_SIZE), np.uint8)
+    shapes = np.full_like(dataset.shapes, np.nan, dtype=float)
+    found = np.zeros(len(dataset), bool)
+
+    def cut(i: int, grey: Pixels, frame: FloatArray) -> None:
+        crops[i] = warp(grey, compose(frame, invert(CROP_FRAME)), (CROP_SIZE, CROP_SIZE))
+        shapes[i] = transform(invert(frame), dataset[i].shape)
+
+    for i, sample in enumerate(progress(dataset, "Finding faces")):
+        grey = sample.grey
+        if (frame := labelled_frame(grey, sample.shape)) is not None:
+            cut(i, grey, frame)
+            found[i] = True
+
+    typical = _typical_shape(dataset.shapes, shapes[found])
+    for i in range(len(dataset)):
+        if found[i]:  # a box far from the usual size is on something else, or on part of the face
+            found[i] = 0.75 < frame_scale(fit_similarity(typical, shapes[i])) < 1.33
+        if not found[i]:
+            cut(i, dataset[i].grey, fit_similarity(typical, dataset[i].shape))
+    return FaceCrops(crops, shapes, dataset.subjects, found, dataset.names)
+
+
+def labelled_frame(grey: Pixels, shape: FloatArray) -> FloatArray | None:
+    """The finder's frame for the face that has these labels, or None if it misses that face."""
+    points = _known(shape)
+    extent = float(np.ptp(points, axis=0).max())
+    for candidate in find_candidates(grey, min_face=max(0.8 * extent, 20)):
+        in_view = transform(invert(candidate.frame), points)
+        if np.ptp(in_view, axis=0).max() > 20 and np.abs(in_view.mean(axis=0) - 50).max() < 25:
+            return (candidate if candidate.votes >= 3 else look_closer(grey, candidate.frame)).frame
+    return None
+
+
+def _known(shape: FloatArray) -> FloatArray:
+    return shape[~np.isnan(shape).any(axis=1)]
+
+
+def _typical_shape(labels: FloatArray, in_views: FloatArray) -> FloatArray:
+    """Where the points usually lie in the view, even if the finder saw too few faces to tell."""
+    if len(in_views) > len(labels) / 10 and not np.isnan(in_views).all(axis=0).any():
+        return np.nanmedian(in_views, axis=0)
+    centred = np.array([(s - _known(s).mean(axis=0)) / np.ptp(_known(s), 0).max() for s in labels])
+    return VIEW_CENTRE + 65 * np.nanmedian(centred, axis=0)

@@ -1,0 +1,191 @@
+"""A list of labelled faces whose photos are read only when asked for."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import overload
+
+import numpy as np
+
+from lmkbook.arrays import FloatArray, Pixels
+from lmkbook.errors import InputError
+from lmkbook.faces.frames import invert, similarity, transform, warp
+from lmkbook.faces.images import ImageSource, read_grey, read_image
+from lmkbook.faces.points import POINTS, mirror_shape, point_indices, point_names
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One labelled face.
+
+    Attributes
+    ----------
+    name, subject : str
+        Which photo, and which person.
+    source
+        The photo: anything that `read_image` takes, or a function that makes it.
+    shape : (points, 2) array
+        The labels, in the order of `names`. A hidden or missing point is NaN.
+    tags : mapping
+        What else is known, such as the lighting or the camera.
+    """
+
+    name: str
+    subject: str
+    source: ImageSource | Callable[[], Pixels] = field(repr=False)
+    shape: FloatArray = field(repr=False)
+    names: tuple[str, ...] = field(default=POINTS, repr=False)
+    tags: Mapping[str, str | float] = field(default_factory=dict)
+
+    @property
+    def image(self) -> Pixels:
+        """The photo, grey or RGB."""
+        return read_image(self.source() if callable(self.source) else self.source)
+
+    @property
+    def grey(self) -> Pixels:
+        """The photo in grey levels."""
+        return read_grey(self.image)
+
+    @property
+    def points(self) -> dict[str, tuple[float, float]]:
+        """The labels by name."""
+        return {name: (x, y) for name, (x, y) in zip(self.names, self.shape.tolist())}
+
+    def edited(self, edit: Callable[[Pixels], Pixels]) -> "Sample":
+        """The same labels on a photo that goes through `edit`, such as a blur."""
+        return replace(self, source=lambda: edit(self.image))
+
+    def mirrored(self) -> "Sample":
+        """The mirror image, with left and right names swapped."""
+        shape = mirror_shape(self.shape, self.names, self.image.shape[1])
+        return replace(self.edited(np.fliplr), shape=shape)
+
+    def transformed(
+        self, scale: float = 1, angle: float = 0, shift: tuple[float, float] = (0, 0)
+    ) -> "Sample":
+        """Photo and labels scaled and turned (degrees, clockwise) about the face, then shifted."""
+        matrix = similarity(scale, angle, shift, np.nanmean(self.shape, axis=0))
+        height, width = self.image.shape[:2]
+        moved = self.edited(partial(warp, frame=invert(matrix), size=(width, height)))
+        return replace(moved, shape=transform(matrix, self.shape))
+
+
+class Dataset:
+    """Samples that share their point names. Index it like a list, or with an array.
+
+    Parameters
+    ----------
+    samples : iterable of Sample
+    name : str
+    parts : mapping from subject to "train", "validation" or "test", optional
+        A fixed split, which `part` follows.
+    """
+
+    def __init__(
+        self, samples: Iterable[Sample], name: str = "faces", parts: Mapping[str, str] | None = None
+    ) -> None:
+        self.samples = list(samples)
+        self.name = name
+        self.parts = dict(parts or {})
+        self.names = self.samples[0].names if self.samples else POINTS
+        for sample in self.samples:
+            if sample.names != self.names or sample.shape.shape != (len(self.names), 2):
+                raise InputError(f"{sample.name}: expected the same {len(self.names)} points")
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def __iter__(self) -> Iterator[Sample]:
+        return iter(self.samples)
+
+    @overload
+    def __getitem__(self, index: int) -> Sample: ...
+    @overload
+    def __getitem__(self, index: slice | Sequence[int] | np.ndarray) -> "Dataset": ...
+    def __getitem__(self, index: int | slice | Sequence[int] | np.ndarray) -> "Sample | Dataset":
+        if isinstance(index, int | np.integer):
+            return self.samples[index]
+        return self._with(self.samples[i] for i in np.arange(len(self))[index])
+
+    def __add__(self, other: "Dataset") -> "Dataset":
+        return Dataset([*self, *other], f"{self.name}+{other.name}")
+
+    def __repr__(self) -> str:
+        return (
+            f"<Dataset {self.name}: {len(self)} faces of {len(set(self.subjects))} subjects, "
+            f"{len(self.labelled_names)} points>"
+        )
+
+    @property
+    def shapes(self) -> FloatArray:
+        """All labels, as a (faces, points, 2) array."""
+        return np.array([sample.shape for sample in self]).reshape(len(self), len(self.names), 2)
+
+    @property
+    def subjects(self) -> np.ndarray:
+        """Who is in each photo."""
+        return np.array([sample.subject for sample in self], dtype=str)
+
+    @property
+    def labelled_names(self) -> tuple[str, ...]:
+        """The points that at least one face has."""
+        labelled = ~np.isnan(self.shapes).all(axis=(0, 2))
+        return tuple(name for name, has in zip(self.names, labelled) if has)
+
+    def where(self, keep: Callable[[Sample], bool]) -> "Dataset":
+        """The samples for which `keep` is true."""
+        return self._with(filter(keep, self))
+
+    def map(self, change: Callable[[Sample], Sample]) -> "Dataset":
+        """Change each sample, as in ``faces.map(Sample.mirrored)``."""
+        return self._with(map(change, self))
+
+    def select(self, points: str | Sequence[str]) -> "Dataset":
+        """Keep only some points: a list of names, or a subset such as "me17"."""
+        names, keep = point_names(points), point_indices(self.names, points)
+        return self.map(lambda sample: replace(sample, shape=sample.shape[keep], names=names))
+
+    def sample(self, count: int, random_state: int = 0) -> "Dataset":
+        """At most `count` faces, drawn at random and kept in their order."""
+        return self[np.sort(np.random.default_rng(random_state).permutation(len(self))[:count])]
+
+    def part(self, part: str) -> "Dataset":
+        """One part of the set's fixed split: "train", "validation" or "test"."""
+        if part not in self.parts.values():
+            raise InputError(f"{self.name} has no fixed part called {part!r}; use split()")
+        return self.where(lambda sample: self.parts[sample.subject] == part)
+
+    def split(
+        self, test_size: float | None = None, random_state: int | None = None
+    ) -> tuple["Dataset", "Dataset"]:
+        """A training set and a test set that share no subject.
+
+        With no arguments, a set with a fixed split gives its "train" and "test" parts, so that
+        a shipped model has not seen the test faces. Otherwise `test_size` (0.25) of the subjects
+        are drawn for the test set.
+        """
+        present = {self.parts.get(subject) for subject in self.subjects}
+        if test_size is None and random_state is None and {"train", "test"} <= present:
+            return self.part("train"), self.part("test")
+        share = 0.25 if test_size is None else test_size
+        if not 0 < share < 1:
+            raise InputError(f"test_size is a share between 0 and 1, not {share}")
+        train, test = split_subjects(self.subjects, (1 - share, share), random_state or 0)
+        return self[train], self[test]
+
+    def _with(self, samples: Iterable[Sample]) -> "Dataset":
+        return Dataset(samples, self.name, self.parts)
+
+
+def split_subjects(
+    subjects: np.ndarray, shares: Sequence[float], random_state: int = 0
+) -> list[np.ndarray]:
+    """Deal whole subjects into parts of the given shares. Returns each part's face indices."""
+    people = np.random.default_rng(random_state).permutation(np.unique(subjects))
+    if len(people) < len(shares):
+        raise InputError(f"{len(shares)} parts need as many subjects, and there are {len(people)}")
+    ends = np.rint(np.cumsum(shares) / sum(shares) * len(people)).astype(int)
+    for i in range(len(ends) - 1):  # leave no part empty
+        ends[i] = np.clip(ends[i], ends[i - 1] + 1 if i else 1, len(people) - (len(ends) - 1 - i))
+    return [np.flatnonzero(np.isin(subjects, part)) for part in np.split(people, ends[:-1])]

@@ -1,0 +1,100 @@
+"""Readers for BioID, MUCT and London, in the layouts that their publishers use."""
+
+import csv
+import os
+from pathlib import Path
+
+import numpy as np
+
+from lmkbook.arrays import FloatArray
+from lmkbook.datasets import schemes
+from lmkbook.datasets.dataset import Dataset, Sample
+from lmkbook.datasets.point_files import read_pts, read_tem, read_text
+from lmkbook.errors import InputError
+
+# Each MUCT subject was photographed under one group of lightings.
+MUCT_LIGHTING_GROUPS = {"qrs": range(91), "tuv": range(200, 308), "wx": range(400, 452),
+                        "yz": range(600, 625)}  # fmt: skip
+_MUCT_TWINS = {"248": "247"}  # they count as one subject, so that no split parts them
+# Ten neighbouring subjects of a lighting group are dealt like this: 70%, 10% and 20%.
+_MUCT_DEAL = {1: "test", 4: "validation", 6: "test"}
+
+
+def data_folder() -> Path:
+    """Where the real sets are kept: `$LMKBOOK_DATA`, or else the user's cache folder."""
+    if folder := os.environ.get("LMKBOOK_DATA"):
+        return Path(folder).expanduser()
+    import pooch
+
+    return Path(pooch.os_cache("lmkbook"))
+
+
+def read_bioid(folder: Path) -> Dataset:
+    """BioID: 1521 grey photos with the 17 points of me17. It does not say who is who."""
+    photos = {path.stem.lower(): path for path in folder.glob("BioID_*.p[gn][mg]")}
+    samples = []
+    for labels in sorted(folder.glob("points_20/bioid_[0-9][0-9][0-9][0-9].pts")):
+        if (photo := photos.get(labels.stem)) is None:
+            raise InputError(f"{labels}: its photo is not in {folder}")
+        shape = schemes.to_our_points(read_pts(labels), schemes.BIOID)
+        samples.append(Sample(photo.stem, "unknown", photo, shape))
+    return Dataset(samples, "bioid")
+
+
+def read_muct(folder: Path) -> Dataset:
+    """MUCT: 3755 colour photos of 276 people, with all 21 points and a fixed split."""
+    samples = []
+    for name, shape in read_muct_labels(folder).items():
+        tags = {
+            "lighting": name[4],
+            "lighting_group": next(group for group in MUCT_LIGHTING_GROUPS if name[4] in group),
+            "camera": name[5],
+            "sex": name[7],
+            "glasses": {"g": "yes", "n": "no"}.get(name[8], "unknown"),
+        }
+        subject, photo = _MUCT_TWINS.get(name[1:4], name[1:4]), folder / "jpg" / f"{name}.jpg"
+        ours = schemes.to_our_points(shape, schemes.MUCT)
+        samples.append(Sample(name, subject, photo, ours, tags=tags))
+    return Dataset(samples, "muct", muct_parts())
+
+
+def read_muct_labels(folder: Path) -> dict[str, FloatArray]:
+    """MUCT's own 76 points for each photo, with NaN where one is hidden."""
+    table = read_text(folder / "muct-landmarks" / "muct76-opencv.csv")
+    shapes = {}
+    for name, _, *numbers in filter(None, list(csv.reader(table.splitlines()))[1:]):
+        if not name.startswith("ir"):  # those are mirror images, which have no photo
+            shape = np.array(numbers, dtype=float).reshape(76, 2)
+            shapes[name] = np.where((shape == 0).all(axis=1, keepdims=True), np.nan, shape)
+    return shapes
+
+
+def muct_parts() -> dict[str, str]:
+    """The fixed split of MUCT's subjects. Shipped models have seen only the "train" part."""
+    return {
+        f"{subject:03}": _MUCT_DEAL.get(subject % 10, "train")
+        for group in MUCT_LIGHTING_GROUPS.values()
+        for subject in group
+    }
+
+
+def read_london(folder: Path) -> Dataset:
+    """The Face Research Lab London Set: one neutral, frontal photo each of 102 people."""
+    samples = []
+    for labels in sorted(folder.glob("neutral_front/*.tem")):
+        shape = schemes.to_our_points(read_tem(labels), schemes.WEBMORPH)
+        samples.append(Sample(labels.stem, labels.stem[:3], labels.with_suffix(".jpg"), shape))
+    return Dataset(samples, "london")
+
+
+READERS = {"bioid": read_bioid, "muct": read_muct, "london": read_london}
+# The folder by which each set's layout is known.
+LANDMARK_FOLDERS = {"bioid": "points_20", "muct": "muct-landmarks", "london": "neutral_front"}
+
+
+def named_folder(name: str) -> Path:
+    """The folder of a real set, which must be there."""
+    folder = data_folder() / name
+    if not (folder / LANDMARK_FOLDERS[name]).is_dir():
+        raise InputError(f"{name} is not in {folder.parent}; run `lmkbook fetch {name}`")
+    return folder

@@ -1,0 +1,1 @@
+"""Measuring detectors, and the experiments of the two papers."""

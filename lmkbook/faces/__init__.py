@@ -1,0 +1,1 @@
+"""What every detector shares: images, named points, the face finder, frames and shapes."""

@@ -1,0 +1,94 @@
+"""Describe the surroundings of each point by the directions of the edges there."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+from lmkbook.arrays import FloatArray, Pixels
+from lmkbook.faces.frames import compose, invert, similarity, transform, warp
+
+DIRECTIONS = 8
+_ANGLES = np.arange(DIRECTIONS) * 2 * np.pi / DIRECTIONS
+# Row k takes (gx, gy, |g|) to |g| (cos(angle to direction k) - cos 45°).
+_TUNING = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES), np.full(DIRECTIONS, -(0.5**0.5))])
+_TUNING = _TUNING.astype(np.float32)
+_ROOTS = np.sqrt(np.arange(256, dtype=np.float32) + 2)
+
+
+def edge_channels(image: Pixels) -> FloatArray:
+    """Share each pixel's gradient between the two nearest of 8 directions: (8, height, width).
+
+    The gradient is that of the image's square root, which makes shadows count for more.
+    """
+    root = cv2.LUT(image, _ROOTS)
+    gradient = np.empty((3, *image.shape), np.float32)
+    gx, gy, length = gradient
+    cv2.Sobel(root, cv2.CV_32F, 1, 0, gx, ksize=1)
+    cv2.Sobel(root, cv2.CV_32F, 0, 1, gy, ksize=1)
+    cv2.magnitude(gx, gy, length)
+    channels = _TUNING @ gradient.reshape(3, -1)
+    cv2.threshold(channels, 0, 0, cv2.THRESH_TOZERO, channels)  # max(channels, 0), in place
+    return channels.reshape(DIRECTIONS, *image.shape)
+
+
+def pool_edges(channels: FloatArray, shape: FloatArray, grid: int, cell: float) -> FloatArray:
+    """Sum each channel in grid × grid Gaussian cells, `cell` pixels apart, around each point.
+
+    Returns
+    -------
+    (points, 8, grid, grid) array
+        The last two axes run down and across.
+    """
+    _, height, width = channels.shape
+    centres = shape[..., None] + cell * (np.arange(grid) - (grid - 1) / 2)
+    distances = (_pixel_numbers(max(width, height)) - centres[..., None].astype(np.float32)) / cell
+    # A Gaussian is a product of one over x and one over y, so pooling is two matrix products.
+    bell = np.exp(-2 * np.minimum(distances * distances, 10))
+    across, down = bell[:, 0, :, :width], bell[:, 1, :, :height]
+    rows = across.reshape(-1, width) @ channels.reshape(-1, width).T
+    cells = rows.reshape(len(shape), -1, height) @ down.swapaxes(1, 2)
+    return cells.reshape(len(shape), grid, DIRECTIONS, grid).transpose(0, 2, 3, 1)
+
+
+def describe(
+    grey: Pixels,
+    frame: FloatArray,
+    shape: FloatArray,
+    zoom: float,
+    grid: int = 4,
+    cell: float = 4,
+) -> FloatArray:
+    """The edges around each point of a shape, as seen through a frame.
+
+    Parameters
+    ----------
+    grey : (height, width) uint8 array
+    frame : (2, 3) array
+    shape : (points, 2) array
+        In the frame's 100×100 view.
+    zoom : float
+        The view is enlarged by this before edges are taken. Less than 1 sees far and coarsely.
+    grid, cell
+        See `pool_edges`.
+
+    Returns
+    -------
+    (points, 8 · grid²) array
+        Each row has about unit length, so contrast does not matter.
+    """
+    margin = cell * (grid + 1) / 2
+    inside = shape.clip(-50, 150) * zoom  # a fit that has run away must not ask for a huge view
+    corner = np.floor(inside.min(axis=0) - margin)
+    width, height = (inside.max(axis=0) + margin - corner).astype(int)
+    view = similarity(1 / zoom, shift=corner / zoom)
+    channels = edge_channels(warp(grey, compose(frame, view), (width, height)))
+    cells = pool_edges(channels, transform(invert(view), shape), grid, cell).reshape(len(shape), -1)
+    totals = cells.sum(axis=1, keepdims=True)
+    # The face's mean stands under each total, so that noise in a flat patch is not blown up.
+    return np.sqrt(cells / (totals + (0.1 * totals.sum() / len(shape) + 1e-6)))
+
+
+@cache
+def _pixel_numbers(count: int) -> FloatArray:
+    return np.arange(count, dtype=np.float32)

@@ -1,0 +1,104 @@
+"""Normalised frames: the same 100×100 view of every face, whatever its size in the photo.
+
+A *frame* is a (2, 3) matrix [A | t]. It sends a position p in that view to A p + t in the photo.
+"""
+
+import math
+
+import cv2
+import numpy as np
+
+from lmkbook.arrays import Box, FloatArray, Pixels
+
+FACE_SIZE = 100  # the finder's box fills the view, and the pupils lie 30 to 40 pixels apart
+VIEW_CENTRE = np.full(2, (FACE_SIZE - 1) / 2)
+
+
+def similarity(
+    scale: float = 1,
+    angle: float = 0,
+    shift: FloatArray | tuple[float, float] = (0, 0),
+    centre: FloatArray | tuple[float, float] = (0, 0),
+) -> FloatArray:
+    """Scale and turn about `centre` (degrees, clockwise on the screen), then shift."""
+    a, b = scale * math.cos(math.radians(angle)), scale * math.sin(math.radians(angle))
+    x, y = centre
+    return np.array(
+        [[a, -b, x + shift[0] - a * x + b * y], [b, a, y + shift[1] - b * x - a * y]], dtype=float
+    )
+
+
+def transform(matrix: FloatArray, points: FloatArray) -> FloatArray:
+    """Apply a (2, 3) matrix to points of shape (..., 2)."""
+    return points @ matrix[:, :2].T + matrix[:, 2]
+
+
+def invert(matrix: FloatArray) -> FloatArray:
+    """The matrix that undoes `matrix`."""
+    return cv2.invertAffineTransform(matrix)
+
+
+def compose(outer: FloatArray, inner: FloatArray) -> FloatArray:
+    """The matrix that applies `inner` first and then `outer`."""
+    both = outer[:, :2] @ inner
+    both[:, 2] += outer[:, 2]
+    return both
+
+
+def frame_scale(frame: FloatArray) -> float:
+    """How many photo pixels one pixel of the view covers."""
+    return math.hypot(frame[0, 0], frame[1, 0])
+
+
+def fit_similarity(source: FloatArray, target: FloatArray) -> FloatArray:
+    """The scale, turn and shift that bring `source` closest to `target`, by least squares.
+
+    As complex numbers the map is z → a z + t, so this is fitting a line. NaN points are left out.
+    """
+    z, w = source @ [1, 1j], target @ [1, 1j]
+    known = ~np.isnan(z + w)
+    z, w = z[known], w[known]
+    z_mean, w_mean = z.sum() / len(z), w.sum() / len(w)
+    z = z - z_mean
+    a = np.vdot(z, w) / np.vdot(z, z)
+    t = w_mean - a * z_mean
+    return np.array([[a.real, -a.imag, t.real], [a.imag, a.real, t.imag]])
+
+
+def box_frame(box: Box, angle: float = 0) -> FloatArray:
+    """The frame of a face in the box (x, y, width, height), tilted by `angle` degrees."""
+    x, y, width, height = box
+    centre = np.array([x + (width - 1) / 2, y + (height - 1) / 2])
+    scale = math.sqrt(width * height) / FACE_SIZE
+    return similarity(scale, angle, centre - VIEW_CENTRE, VIEW_CENTRE)
+
+
+def frame_box(frame: FloatArray) -> Box:
+    """The upright square box of a frame: the inverse of `box_frame`, without the tilt."""
+    side = FACE_SIZE * frame_scale(frame)
+    x, y = transform(frame, VIEW_CENTRE) - (side - 1) / 2
+    return float(x), float(y), side, side
+
+
+def jitter(frame: FloatArray, amount: float, rng: np.random.Generator) -> FloatArray:
+    """Disturb a frame. At `amount` 1 the deviations are 4% in size, 4° and 2 pixels of the view."""
+    scale, angle, dx, dy = amount * rng.normal(size=4) * [0.04, 4, 2, 2]
+    return compose(frame, similarity(math.exp(scale), angle, (dx, dy), VIEW_CENTRE))
+
+
+def warp(
+    image: Pixels, frame: FloatArray, size: tuple[int, int] = (FACE_SIZE, FACE_SIZE)
+) -> Pixels:
+    """The view of `image` through `frame`, of size (width, height). Edge pixels repeat outwards."""
+    scale = frame_scale(frame)
+    if scale > 1.6:  # reading every second pixel or fewer would alias, so blur and halve first
+        corners = transform(frame, np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * size)
+        last = np.array(image.shape[1::-1]) - 1
+        x0, y0 = np.clip(corners.min(axis=0) - 3 * scale, 0, last).astype(int)
+        x1, y1 = np.clip(corners.max(axis=0) + 3 * scale, 0, last).astype(int)
+        image = image[y0 : y1 + 1, x0 : x1 + 1]
+        frame = frame - [[0, 0, x0], [0, 0, y0]]
+        while frame_scale(frame) > 1.6:
+            image, frame = cv2.pyrDown(image), frame / 2
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(image, frame, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)

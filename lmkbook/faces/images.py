@@ -1,0 +1,127 @@
+"""Turn whatever the user calls a photo into an upright 8-bit array."""
+
+import io
+import os
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from lmkbook.arrays import Pixels
+from lmkbook.errors import InputError
+
+ImageSource = str | os.PathLike[str] | bytes | memoryview | Image.Image | np.ndarray
+
+MAX_PIXELS = 250_000_000  # the largest phone photos have 200 million
+_PHONE_SUFFIXES = {".heic", ".heif"}
+PHOTO_SUFFIXES = _PHONE_SUFFIXES | {
+    ".avif", ".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".pnm", ".ppm", ".tif",
+    ".tiff", ".webp",
+}  # fmt: skip
+
+
+def read_image(source: ImageSource, name: str = "the image") -> Pixels:
+    """Read a path, a file's bytes, a PIL image or an array (grey, RGB or RGBA).
+
+    `name` is what an error message calls a source that has no path.
+
+    Returns
+    -------
+    (height, width) or (height, width, 3) uint8 array
+        Turned upright by its EXIF tag, without alpha.
+    """
+    if isinstance(source, np.ndarray):
+        return _to_bytes(source)
+    if not isinstance(source, str | os.PathLike | bytes | memoryview | Image.Image):
+        raise InputError(f"a photo is a path, an array or a PIL image, not {type(source).__name__}")
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else name
+    try:
+        return _to_bytes(_pixels(source) if isinstance(source, Image.Image) else _decode(source))
+    except UnidentifiedImageError:
+        advice = Path(name).suffix.lower() in _PHONE_SUFFIXES and not _register_heic()
+        reason = "HEIC needs `pip install pillow-heif`" if advice else "not an image file"
+    except (Image.DecompressionBombError, MemoryError):
+        reason = f"too large (the limit is {MAX_PIXELS // 10**6} megapixels)"
+    except InputError as error:
+        reason = str(error)
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        reason = getattr(error, "strerror", None) or f"damaged image file ({str(error).strip()})"
+    raise InputError(f"{name}: {reason}")
+
+
+def read_grey(source: ImageSource) -> Pixels:
+    """Like `read_image`, but always (height, width). Detectors see only grey levels."""
+    image = read_image(source)
+    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+
+
+def portrait() -> Pixels:
+    """The public-domain portrait of Grace Hopper that comes with matplotlib, in RGB."""
+    from matplotlib import cbook
+
+    return read_image(str(cbook.get_sample_data("grace_hopper.jpg", asfileobj=False)))
+
+
+@cache
+def _register_heic() -> bool:
+    with suppress(ImportError):
+        from pillow_heif import register_heif_opener
+
+        register_heif_opener()
+        return True
+    return False
+
+
+def _decode(source: str | os.PathLike[str] | bytes | memoryview) -> Pixels:
+    _register_heic()
+    file = io.BytesIO(source) if isinstance(source, bytes | memoryview) else source
+    # Pillow's own size limit is below a large phone photo, so ours stands in while we read.
+    their_limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS
+    try:
+        with Image.open(file) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            if image.mode.startswith("RGB") and ";16" in str(image.tile):
+                # Pillow would keep only the high byte, which is nearly empty in a 12-bit photo.
+                data = file.getvalue() if isinstance(file, io.BytesIO) else Path(file).read_bytes()
+                flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR
+                deep = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+                if deep is not None:
+                    return deep[..., ::-1]
+            return _pixels(image)
+    finally:
+        Image.MAX_IMAGE_PIXELS = their_limit
+
+
+def _pixels(image: Image.Image) -> Pixels:
+    image = ImageOps.exif_transpose(image)
+    is_plain = image.mode in ("L", "RGB", "F") or image.mode.startswith("I")
+    return np.asarray(image if is_plain else image.convert("RGBA"))
+
+
+def _to_bytes(array: Pixels) -> Pixels:
+    if array.ndim == 3 and array.shape[0] == 1 and array.shape[2] > 4:
+        array = array[0]
+    if array.ndim == 3 and 1 <= array.shape[2] <= 4:
+        array = array[..., 0] if array.shape[2] < 3 else array[..., :3]
+    elif array.ndim != 2:
+        raise InputError(f"an image has shape (height, width[, 1, 3 or 4]), not {array.shape}")
+    if array.size == 0 or array.dtype.kind not in "buif":
+        raise InputError(f"no pixels in an array of shape {array.shape} and type {array.dtype}")
+    if array.shape[0] * array.shape[1] > MAX_PIXELS:
+        raise InputError(f"too large (the limit is {MAX_PIXELS // 10**6} megapixels)")
+    if array.dtype == np.uint8:
+        return np.ascontiguousarray(array)
+    low, high = float(array.min()), float(array.max())
+    if not np.isfinite(low + high):
+        raise InputError("the image holds NaN or infinite values")
+    if low < -0.25 * high:
+        raise InputError(f"pixel values start at 0 for black, but these go down to {low:g}")
+    # White is the smallest usual full scale that holds the values. Filters overshoot a little.
+    slack = 1.25 if array.dtype.kind == "f" else 1
+    white = next((w for w in (1, 255, 1023, 4095, 16383, 65535) if high <= slack * w), high)
+    scaled = np.multiply(array, 255 / white, dtype=np.float32, order="C")
+    return np.rint(scaled.clip(0, 255, out=scaled), out=scaled).astype(np.uint8)

@@ -1,0 +1,171 @@
+"""The whole detector of Rapp et al. (their Fig. 1)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+
+import numpy as np
+
+from lmkbook.arrays import FloatArray, IntArray, Pixels
+from lmkbook.datasets.crops import FaceCrops
+from lmkbook.detector import Detector, check_choice
+from lmkbook.faces.frames import transform, warp
+from lmkbook.faces.points import group_indices
+from lmkbook.faces.shape_prior import ShapePrior, complete_shapes, fit_shape_prior, mean_shift
+from lmkbook.mkl.bootstrap import (
+    Recipe,
+    Round,
+    bootstrap,
+    gathered_alarms,
+    random_negatives,
+    split_abc,
+    train_point,
+)
+from lmkbook.mkl.maps import best_pixels, score_maps, search_regions, subpixel_peaks
+from lmkbook.mkl.primal import LinearMKL
+from lmkbook.mkl.validation import (
+    ShapeMixture,
+    Validated,
+    best_valid_shape,
+    fit_mixture,
+    map_candidates,
+)
+from lmkbook.progress import progress
+
+DECISIONS = ("best", "validation", "soft")
+
+
+@dataclass(frozen=True)
+class MKLSteps:
+    """Every step for one face, in the 100×100 view.
+
+    Attributes
+    ----------
+    view : (100, 100) uint8 array
+    maps : (points, 100, 100) array
+    shape : (points, 2) array
+    groups : dict of Validated
+        With the "validation" decision, what the search found for each group.
+    """
+
+    view: Pixels
+    maps: FloatArray
+    shape: FloatArray
+    groups: dict[str, Validated] = field(default_factory=dict)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MKLDetector(Detector):
+    """One multi-kernel SVM a point, trained with a bootstrap, and a rule to choose among pixels.
+
+    `decision`, `sharpness`, `beam` and `passes` may be changed after training.
+
+    Parameters
+    ----------
+    patch_sizes : sequence of int
+        The pyramid's levels, in pixels of the 100×100 view.
+    C : float
+        The price of a margin error.
+    beta : tuple of float, optional
+        Fixed kernel weights. By default they are learned.
+    rounds : int
+        The most bootstrap rounds. 0 is no bootstrap.
+    negatives : "bootstrap" or "random"
+        "random" swaps the false alarms for as many random pixels: the paper's control.
+    rings, shares, alarm_score, alarm_distance, alarms_per_face
+        See `Recipe`.
+    region_margin : int
+        Pixels added around the training points to make the search regions.
+    decision : "best", "validation" or "soft"
+        Each map's best pixel; the paper's search under mixtures; or one prior over the whole face.
+    components, coverage, beam
+        For "validation": see `fit_mixture` and `best_valid_shape`.
+    sharpness : float
+        For "soft": a pixel's likelihood is exp(sharpness × score).
+    passes : int
+        The paper makes one. A second looks again at the face as the first straightened it.
+
+    Attributes
+    ----------
+    svms_ : list of LinearMKL
+    regions_ : (points, 4) array
+    history_ : for each point, a list of Round
+    mixtures_ : dict of ShapeMixture, by group
+    prior_ : ShapePrior
+    """
+
+    method = "mkl"
+
+    patch_sizes: Sequence[int] = Recipe.patch_sizes
+    C: float = Recipe.C
+    beta: tuple[float, ...] | None = None
+    rounds: int = 6
+    negatives: str = "bootstrap"
+    rings: Sequence[float] = Recipe.rings
+    shares: Sequence[float] = Recipe.shares
+    alarm_score: float = Recipe.alarm_score
+    alarm_distance: float = Recipe.alarm_distance
+    alarms_per_face: int = Recipe.alarms_per_face
+    region_margin: int = 4
+    decision: str = "soft"
+    components: int = 3
+    coverage: float = 0.95
+    beam: int = 100
+    sharpness: float = 3
+    passes: int = 1
+    random_state: int = 0
+
+    svms_: list[LinearMKL] = field(init=False)
+    regions_: IntArray = field(init=False)
+    history_: list[list[Round]] = field(init=False)
+    mixtures_: dict[str, ShapeMixture] = field(init=False)
+    prior_: ShapePrior = field(init=False)
+
+    @property
+    def beta_(self) -> FloatArray:
+        """The kernel weights, as a (points, levels) array."""
+        return np.array([svm.beta for svm in self.svms_])
+
+    def _fit(self, faces: FaceCrops, rng: np.random.Generator) -> None:
+        check_choice("decision", self.decision, DECISIONS)
+        check_choice("negatives", self.negatives, ("bootstrap", "random"))
+        shapes = complete_shapes(faces.shapes)
+        self.regions_ = search_regions(faces.shapes, faces.names, self.region_margin)
+        self.prior_ = fit_shape_prior(shapes)
+        self.mixtures_ = {
+            group: fit_mixture(
+                shapes[:, members], self.components, self.coverage, random_state=self.random_state
+            )
+            for group, members in group_indices(faces.names).items()
+        }
+
+        recipe = Recipe(**{each.name: getattr(self, each.name) for each in fields(Recipe)})
+        sets = split_abc(faces, self.shares, self.random_state)
+        self.history_ = bootstrap(faces, sets, self.regions_, recipe, self.rounds)
+        self.svms_ = []
+        for point, rounds in enumerate(progress(self.history_, "Final SVMs")):
+            alarms, truth = gathered_alarms(rounds), faces.shapes[:, point]
+            if self.negatives == "random":
+                region = self.regions_[point]
+                alarms = random_negatives(alarms, truth, region, rng, self.alarm_distance)
+            members = np.union1d(sets["A"], sets["B"])
+            if np.isnan(truth[members]).all():  # a rare point that only C shows
+                members = sets["C"]
+            self.svms_.append(train_point(faces, point, members, alarms, recipe))
+
+    def steps(self, view: Pixels) -> MKLSteps:
+        """Score a 100×100 view and decide on its shape."""
+        check_choice("decision", self.decision, DECISIONS)
+        maps = score_maps(view, self.svms_, self.regions_, self.patch_sizes)
+        if self.decision == "soft":
+            likelihoods = np.exp(self.sharpness * (maps - maps.max(axis=(1, 2), keepdims=True)))
+            return MKLSteps(view, maps, mean_shift(likelihoods, self.prior_)[-1])
+        pixels, groups = best_pixels(maps), {}
+        if self.decision == "validation":
+            for group, members in group_indices(self.names_).items():
+                candidates = [map_candidates(maps[point]) for point in members]
+                groups[group] = best_valid_shape(candidates, self.mixtures_[group], self.beam)
+                pixels[members] = groups[group].shape
+        return MKLSteps(view, maps, subpixel_peaks(maps, pixels), groups)
+
+    def _locate(self, grey: Pixels, frame: FloatArray) -> FloatArray:
+        return transform(frame, self.steps(warp(grey, frame)).shape)

@@ -1,0 +1,76 @@
+"""Patch pyramids (Rapp et al., section II-A): the same spot seen narrowly and widely."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from lmkbook.arrays import FloatArray, IntArray, Pixels
+from lmkbook.errors import InputError
+
+PATCH_SIZES = (9, 17, 25, 37)
+SIDE = 9  # every level is subsampled to SIDE × SIDE
+
+
+def sample_offsets(size: int) -> IntArray:
+    """The nine offsets from the centre at which a patch of this size is read, along each axis."""
+    return np.rint(np.linspace(-(size - 1) / 2, (size - 1) / 2, SIDE)).astype(int)
+
+
+def blur_level(view: Pixels, size: int) -> FloatArray:
+    """The view, blurred enough that reading a patch of this size at 9×9 pixels does not alias."""
+    stride = (size - 1) / (SIDE - 1)
+    image = view.astype(np.float32)
+    return cv2.GaussianBlur(image, (0, 0), 0.45 * stride) if stride > 1 else image
+
+
+def normalise(patches: FloatArray, axis: int = -1) -> FloatArray:
+    """Give each patch zero mean and unit length. A flat patch becomes zeros."""
+    centred = np.moveaxis(patches - patches.mean(axis=axis, keepdims=True), axis, 0)
+    centred /= np.sqrt(np.einsum("i...,i...->...", centred, centred) + 1e-3)
+    return np.moveaxis(centred, 0, axis)
+
+
+def pyramids(view: Pixels, positions: IntArray, sizes: Sequence[int] = PATCH_SIZES) -> FloatArray:
+    """The pyramid at each (x, y) pixel of `positions`, which is (..., 2).
+
+    Returns
+    -------
+    (..., levels, 81) array
+        Each level is a normalised 9×9 patch, row by row. Level 0 belongs to `sizes[0]`.
+    """
+    x, y = np.rint(positions).astype(int).reshape(-1, 2).T
+    levels = [patches[:, :, 0] for patches in _levels(view, x, y, (1, 1), sizes)]
+    return np.stack(levels, axis=1).reshape(*np.shape(positions)[:-1], len(sizes), SIDE**2)
+
+
+def region_pyramids(
+    view: Pixels, region: Sequence[int], sizes: Sequence[int] = PATCH_SIZES
+) -> list[FloatArray]:
+    """The pyramids at all pixels of a region (x, y, width, height): a (81, pixels) array a level."""
+    x, y, width, height = region
+    levels = _levels(view, np.array([x]), np.array([y]), (height, width), sizes)
+    return [patches[0] for patches in levels]
+
+
+def _levels(
+    view: Pixels, x: IntArray, y: IntArray, extent: tuple[int, int], sizes: Sequence[int]
+) -> list[FloatArray]:
+    """For each level, the patches (corners, 81, pixels) of blocks of `extent` with corners x, y."""
+    if not len(sizes) or min(sizes) < 3:
+        raise InputError(f"patch sizes must be 3 or more, not {tuple(sizes)}")
+    overhang = max(-x.min(initial=0), -y.min(initial=0), 0)
+    overhang += max(x.max(initial=0) + extent[1] - view.shape[1], 0)
+    overhang += max(y.max(initial=0) + extent[0] - view.shape[0], 0)
+    levels = []
+    for size in sizes:
+        pad = int(size // 2 + overhang)
+        padded = cv2.copyMakeBorder(
+            blur_level(view, size), pad, pad, pad, pad, cv2.BORDER_REPLICATE
+        )
+        offsets = sample_offsets(size) + pad
+        rows, columns = y[:, None, None] + offsets[:, None], x[:, None, None] + offsets
+        blocks = sliding_window_view(padded, extent)[rows, columns]
+        levels.append(normalise(blocks.reshape(len(x), SIDE**2, extent[0] * extent[1]), axis=1))
+    return levels

@@ -1,0 +1,32 @@
+"""Load a shipped model by name, or a saved one by path."""
+
+import os
+from pathlib import Path
+
+from lmkbook.detector import Detector
+from lmkbook.errors import InputError
+from lmkbook.files import PRETRAINED
+from lmkbook.mkl.detector import MKLDetector
+from lmkbook.sdm.detector import SDMDetector
+from lmkbook.storage import read_model, rebuild
+
+DETECTORS: dict[str, type[Detector]] = {kind.method: kind for kind in (MKLDetector, SDMDetector)}
+DEFAULT_MODEL = "mkl"
+
+
+def load_model(model: str | os.PathLike[str] = DEFAULT_MODEL) -> Detector:
+    """Load a shipped model by its name, such as "mkl", or the file that `save` wrote."""
+    path = PRETRAINED / f"{model}.npz" if model in DETECTORS else Path(model)
+    if not path.exists():
+        raise InputError(f"{model}: no such file, nor one of {', '.join(DETECTORS)}")
+    contents = read_model(path)
+    try:
+        settings = contents["settings"].items()
+        detector = DETECTORS[contents["method"]](
+            **{name: tuple(value) if isinstance(value, list) else value for name, value in settings}
+        )
+        for name, kind in detector.learned_types().items():
+            setattr(detector, name, rebuild(kind, contents[name]))
+    except (AttributeError, KeyError, TypeError) as error:
+        raise InputError(f"{model}: not an lmkbook model, or a damaged one") from error
+    return detector

@@ -1,0 +1,24 @@
+"""The book's style, and the figures and widgets that several chapters share."""
+
+from lmkbook.plots.figures import (
+    draw_box,
+    draw_points,
+    error_curve,
+    show_faces,
+    show_image,
+    show_map,
+    show_sheet,
+)
+from lmkbook.plots.style import COLOURS, use_style
+
+__all__ = [
+    "COLOURS",
+    "draw_box",
+    "draw_points",
+    "error_curve",
+    "show_faces",
+    "show_image",
+    "show_map",
+    "show_sheet",
+    "use_style",
+]

@@ -1,0 +1,114 @@
+"""Sliders and uploads that also leave a still picture for readers without a kernel."""
+
+import html
+import io
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import ipywidgets as widgets
+import matplotlib.pyplot as plt
+import numpy as np
+from IPython.display import display
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from PIL import Image
+
+from lmkbook.arrays import Pixels
+from lmkbook.errors import InputError
+from lmkbook.faces.images import read_image
+
+Draw = Callable[..., str | None]
+
+
+class Explorer(widgets.VBox):
+    """Controls above a picture, which is drawn again when one of them changes. See `explore`."""
+
+    def __init__(self, draw: Draw, controls: dict[str, Any], alt: str, button: str | None) -> None:
+        self.draw, self.controls, self.alt = draw, controls, alt
+        self.picture = widgets.Image(format="png", tooltip=alt, layout={"max_width": "100%"})
+        self.message = widgets.HTML()
+        self.button = widgets.Button(description=button or "", layout={"width": "auto"})
+        self.button.on_click(self.refresh)
+        for name, control in controls.items():
+            control.description = control.description or name.replace("_", " ")
+            control.style.description_width = "initial"
+            if not button:
+                control.observe(self.refresh, "value")
+        row = [*controls.values(), *([self.button] if button else [])]
+        panel = widgets.Box(row, layout={"flex_flow": "row wrap", "grid_gap": "0 1.5em"})
+        super().__init__([panel, self.message, self.picture], layout={"align_items": "flex-start"})
+        self.refresh()
+
+    def refresh(self, _: object = None) -> None:
+        """Draw for the controls' present values. Bad input gets a sentence, not a traceback."""
+        values = {name: control.value for name, control in self.controls.items()}
+        before = set(plt.get_fignums())
+        try:
+            with plt.ioff():
+                message = self.draw(**values)
+            drew = bool(set(plt.get_fignums()) - before)
+            self.picture.value = _png(plt.gcf()) if drew else b""
+        except InputError as error:
+            message, self.picture.value = f"That cannot be used: {error}.", b""
+        finally:
+            for number in set(plt.get_fignums()) - before:
+                plt.close(number)
+        self.picture.layout.display = None if self.picture.value else "none"
+        self.message.value = html.escape(message or "")
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, Any]:
+        still = {"image/png": bytes(self.picture.value)} if self.picture.value else {}
+        return {**super()._repr_mimebundle_(**kwargs), **still, "text/plain": self.alt}
+
+
+def explore(draw: Draw, alt: str, button: str | None = None, **controls: Any) -> None:
+    """Show controls, and the figure that `draw` makes from their values.
+
+    Parameters
+    ----------
+    draw : function
+        Takes one keyword a control and makes one matplotlib figure, without showing it.
+        It may return a sentence to display.
+    alt : str
+        What the picture shows, for those who cannot see it.
+    button : str, optional
+        For slow work: draw only when a button with this label is pressed.
+    **controls : ipywidgets controls, such as those of `slider`, `choice` and `upload`
+    """
+    display(Explorer(draw, controls, alt, button))
+
+
+def slider(low: float, high: float, value: float, step: float = 1, label: str = "") -> Any:
+    """A slider that reports when it is let go. It gives integers if all four numbers are."""
+    whole = all(isinstance(number, int | np.integer) for number in (low, high, value, step))
+    kind = widgets.IntSlider if whole else widgets.FloatSlider
+    return kind(value, min=low, max=high, step=step, description=label, continuous_update=False)
+
+
+def steps(options: Sequence[Any], value: Any = None, label: str = "") -> Any:
+    """A slider over a list of values, such as those that were computed beforehand."""
+    value = options[0] if value is None else value
+    return widgets.SelectionSlider(options=list(options), value=value, description=label)
+
+
+def choice(options: Sequence[Any], value: Any = None, label: str = "") -> Any:
+    """A drop-down list."""
+    value = options[0] if value is None else value
+    return widgets.Dropdown(options=list(options), value=value, description=label)
+
+
+def upload(label: str = "Upload a photo") -> Any:
+    """A button for one file. Pass its value to `uploaded`."""
+    return widgets.FileUpload(description=label, layout={"width": "auto"})
+
+
+def uploaded(files: Sequence[Any], default: Pixels) -> Pixels:
+    """The photo in an `upload` control's value, or `default` before anything is uploaded."""
+    return read_image(files[-1]["content"], files[-1]["name"]) if files else default
+
+
+def _png(figure: Any) -> bytes:
+    canvas = FigureCanvasAgg(figure)  # one pass, where savefig would make two
+    canvas.draw()
+    file = io.BytesIO()
+    Image.fromarray(np.asarray(canvas.buffer_rgba())[..., :3]).save(file, "png", compress_level=3)
+    return file.getvalue()

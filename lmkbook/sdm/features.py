@@ -1,0 +1,35 @@
+"""What a stage of supervised descent sees."""
+
+import numpy as np
+
+from lmkbook.arrays import FloatArray, Pixels
+from lmkbook.faces.descriptors import describe
+from lmkbook.faces.frames import fit_similarity, invert, transform
+
+
+def stage_features(
+    grey: Pixels, shape: FloatArray, mean_shape: FloatArray, zoom: float, grid: int = 4
+) -> tuple[FloatArray, FloatArray]:
+    """Straighten the face by the current shape, and describe it.
+
+    Parameters
+    ----------
+    shape : (points, 2) array
+        The current guess, in the photo.
+    mean_shape : (points, 2) array
+        In the 100×100 view.
+    zoom, grid
+        See `describe`.
+
+    Returns
+    -------
+    features : (points · (8 · grid² + 2),) array
+        The edges around each point, then how the shape differs from the mean one.
+    frame : (2, 3) array
+        The frame that was looked through. Steps are measured in its view.
+    """
+    frame = fit_similarity(mean_shape, shape)
+    aligned = transform(invert(frame), shape)
+    edges = describe(grey, frame, aligned, zoom, grid)
+    oddness = 0.2 * (aligned - mean_shape)
+    return np.concatenate([edges.ravel(), oddness.ravel()], dtype=np.float32), frame

@@ -1,0 +1,33 @@
+"""Ridge regression, the one learner in supervised descent."""
+
+import numpy as np
+
+from lmkbook.arrays import FloatArray
+
+
+def ridge_regression(
+    features: FloatArray, targets: FloatArray, ridge: float
+) -> tuple[FloatArray, FloatArray]:
+    """Minimise ‖features @ weights + bias - targets‖² + ridge ‖weights‖².
+
+    Parameters
+    ----------
+    features : (samples, inputs) array
+    targets : (samples, outputs) array
+
+    Returns
+    -------
+    weights : (inputs, outputs) array
+    bias : (outputs,) array
+    """
+    from scipy.linalg import cho_factor, cho_solve
+
+    centre, mean_target = features.mean(axis=0, dtype=float), targets.mean(axis=0)
+    gram = ridge * np.eye(len(centre))
+    moments = np.zeros((len(centre), targets.shape[1]))
+    for start in range(0, len(features), 4096):  # in blocks, so that there is no second copy
+        block = features[start : start + 4096] - centre.astype(features.dtype)
+        gram += block.T @ block
+        moments += block.T @ (targets[start : start + 4096] - mean_target).astype(block.dtype)
+    weights = cho_solve(cho_factor(gram.T, overwrite_a=True), moments)
+    return weights, mean_target - centre @ weights

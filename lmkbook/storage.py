@@ -1,0 +1,74 @@
+"""Save and load models as `.npz` files: arrays, plus a JSON header that says where each belongs.
+
+The file names no class and holds no pickle, so it cannot run code. The type annotations of the
+detector say what to rebuild. Any change to a learned attribute or to its meaning is a change of
+format: raise `FORMAT`, and migrate older headers in `read_model`.
+"""
+
+import json
+import os
+import zlib
+from dataclasses import fields, is_dataclass
+from typing import Any, get_args, get_origin, get_type_hints
+from zipfile import BadZipFile, ZipFile
+
+import numpy as np
+
+from lmkbook.errors import InputError
+from lmkbook.files import replacing
+
+FORMAT = 1
+MAX_MODEL_BYTES = 1_000_000_000  # unpacked
+
+
+def write_model(path: str | os.PathLike[str], contents: dict[str, Any]) -> None:
+    """Write nested dicts, lists, dataclasses and arrays. If it fails, an old file stays whole."""
+    arrays: dict[str, Any] = {}
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            arrays[key := f"array{len(arrays)}"] = value
+            return {"__array__": key}
+        if isinstance(value, np.generic):
+            return value.item()
+        if is_dataclass(value):
+            return {field.name: getattr(value, field.name) for field in fields(value)}
+        return list(value)
+
+    header = json.dumps(contents, default=plain)
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.savez_compressed(file, format=FORMAT, header=np.bytes_(header), **arrays)
+
+
+def read_model(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """Read what `write_model` wrote. Dataclasses come back as dicts: see `rebuild`."""
+    try:
+        with ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MAX_MODEL_BYTES:
+                raise InputError(f"{path}: unpacks to more than the limit of 1 GB for a model")
+        with np.load(path, allow_pickle=False) as file:
+            if (version := int(file["format"])) > FORMAT:
+                raise InputError(f"{path}: model format {version} needs a newer lmkbook")
+            return json.loads(
+                file["header"].item(),
+                object_hook=lambda node: file[node["__array__"]] if "__array__" in node else node,
+            )
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or 'not an lmkbook model'}") from error
+    except (BadZipFile, zlib.error, EOFError, KeyError, MemoryError, RuntimeError, TypeError,
+            ValueError) as error:  # fmt: skip
+        raise InputError(f"{path}: not an lmkbook model, or a damaged one") from error
+
+
+def rebuild(kind: Any, value: Any) -> Any:
+    """Give a value that was read back the type `kind`, all the way down."""
+    if isinstance(kind, type) and is_dataclass(kind):
+        hints = get_type_hints(kind)
+        return kind(**{name: rebuild(hints[name], part) for name, part in value.items()})
+    if get_origin(kind) in (list, tuple):
+        return get_origin(kind)(rebuild(get_args(kind)[0], part) for part in value)
+    if get_origin(kind) is dict:
+        return {name: rebuild(get_args(kind)[1], part) for name, part in value.items()}
+    return value
