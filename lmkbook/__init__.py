@@ -13,6 +13,7 @@ from lmkbook.faces.drawing import draw_faces
 from lmkbook.faces.face import Face
 from lmkbook.faces.images import portrait, read_image
 from lmkbook.faces.points import POINTS, SUBSETS
+from lmkbook.fdpca.detector import FDPCADetector
 from lmkbook.mkl.detector import MKLDetector
 from lmkbook.models import load_model
 from lmkbook.sdm.detector import SDMDetector
@@ -21,6 +22,7 @@ __all__ = [
     "POINTS",
     "SUBSETS",
     "Dataset",
+    "FDPCADetector",
     "Face",
     "InputError",
     "MKLDetector",

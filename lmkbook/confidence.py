@@ -70,13 +70,14 @@ def fit_judge(
             spoiled = truth + amount * (0.5 * (other - truth) + rng.normal(0, 0.8, truth.shape))
             moved = compose(jitter(CROP_FRAME, amount, rng), invert(CROP_FRAME))
             add(grey, transform(moved, spoiled), truth)
-        # The detector is slow beside the rest, so it runs once a turn, on each case in rotation.
-        if turn % 4 == 0:
+        # The detector is slow beside the rest, so it runs on only some turns, one case at a time.
+        case = turn % (4 if turn < 60 else 16)
+        if case == 0:
             add(grey, locate(grey, jitter(CROP_FRAME, rng.uniform(0, 5), rng)), truth)
-        elif turn % 4 == 1:
+        elif case == 1:
             nothing = degrade(clutter(grey.shape, rng), truth, 0.5, rng)
             add(nothing, locate(nothing, CROP_FRAME), None)
-        elif turn % 4 == 2:  # a corner of the face, far from upright
+        elif case == 2:  # a corner of the face, far from upright
             corner = similarity(rng.uniform(0.4, 1), rng.uniform(70, 290), (0, 0), (50, 50))
             add(grey, locate(grey, jitter(compose(CROP_FRAME, corner), 5, rng)), None)
 

@@ -52,6 +52,7 @@ class Detector(ABC):
     """
 
     method: ClassVar[str]
+    needs_exact_frame: ClassVar[bool] = True
     names_: tuple[str, ...]
     mean_shape_: FloatArray
     judge_: Judge
@@ -66,15 +67,23 @@ class Detector(ABC):
     @abstractmethod
     def _locate(self, grey: Pixels, frame: FloatArray) -> FloatArray: ...
 
-    def fit(self, dataset: Dataset | FaceCrops) -> Self:
-        """Learn every point that the data set labels. `crop_faces(dataset)` may be given instead."""
+    def fit(self, dataset: Dataset | FaceCrops, judge: bool = True) -> Self:
+        """Learn every point that the data set labels.
+
+        Parameters
+        ----------
+        dataset : Dataset, or the result of `crop_faces`
+        judge : bool
+            False skips the confidence, for quick experiments: `locate` works, `detect` does not.
+        """
         faces = dataset if isinstance(dataset, FaceCrops) else crop_faces(dataset)
         rng = np.random.default_rng(self.random_state)
         trained = type(self)(**self.get_params())  # so that an interrupted fit changes nothing
         trained.names_, trained.mean_shape_ = faces.names, np.nanmean(faces.shapes, axis=0)
         trained._fit(faces, rng)
-        trained.judge_ = fit_judge(faces, trained.mean_shape_, trained._locate, rng)
-        vars(self).update(vars(trained))
+        if judge:
+            trained.judge_ = fit_judge(faces, trained.mean_shape_, trained._locate, rng)
+        self.__dict__ = vars(trained)
         return self
 
     def locate(self, grey: Pixels, frame: FloatArray) -> FloatArray:
@@ -82,7 +91,7 @@ class Detector(ABC):
 
         Each pass after the first looks again, through the upright frame of the last shape.
         """
-        self.require_fit()
+        self.require_fit("names_")
         shape = self._locate(grey, frame)
         for _ in range(self.passes - 1):
             shape = self._locate(grey, self.frame_of(shape))
@@ -183,9 +192,10 @@ class Detector(ABC):
         ]
         return f"{type(self).__name__}({', '.join(changed)})"
 
-    def require_fit(self) -> None:
-        if not hasattr(self, "judge_"):
-            raise InputError(f"this {type(self).__name__} is not trained yet: call fit() first")
+    def require_fit(self, learned: str = "judge_") -> None:
+        """Refuse to go on if training has not set this attribute."""
+        if not hasattr(self, learned):
+            raise InputError(f"this {type(self).__name__} has no {learned}: call fit(dataset) first")
 
     def _search(self, grey: Pixels, min_face: float | None) -> Iterator[tuple[FloatArray, float]]:
         """Yield the shape and confidence of each face: sure ones at once, doubtful ones last."""
@@ -199,10 +209,11 @@ class Detector(ABC):
 
         doubtful = []
         for angle in (0, *TILTS):
-            for candidate in find_candidates(grey, min_face, angle):
+            for number, candidate in enumerate(find_candidates(grey, min_face, angle)):
                 if any(same_place(candidate.box, box) for box in taken):
                     continue
-                if candidate.votes < 3:
+                # A closer look gives a better frame, and spares a fit on a fluke.
+                if self.needs_exact_frame or (candidate.votes < 3 and number > 0):
                     candidate = look_closer(grey, candidate.frame)
                     if candidate.votes < 3:
                         continue

@@ -1,6 +1,7 @@
 """Writing files safely, and finding those that come with the package."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,3 +28,38 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{path}: cannot be written ({error.strerror or error})") from error
+
+
+class FreshNames:
+    """Hands out paths in a folder that no file has yet: a.jpg, then a (2).jpg, and so on."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.taken = {file.name.lower() for file in folder.glob("*")}
+        self.counts: Counter[str] = Counter()
+
+    def take(self, stem: str, suffix: str) -> Path:
+        name = first = stem + suffix
+        while name.lower() in self.taken:
+            self.counts[first] += 1
+            name = f"{stem} ({self.counts[first] + 1}){suffix}"
+        self.taken.add(name.lower())
+        return self.folder / name
+
+
+def files_under(folder: Path) -> list[Path]:
+    """Every file in a folder and below it, sorted, without hidden ones."""
+    found = (file for file in folder.rglob("*") if file.is_file())
+    return sorted(f for f in found if not any(p[0] == "." for p in f.relative_to(folder).parts))
+
+
+def copy_book(folder: Path) -> tuple[int, int]:
+    """Copy the chapters, never over a file that is there. Returns how many were copied and kept."""
+    source = BUNDLED / "notebooks"
+    pairs = [(file, folder / file.relative_to(source)) for file in files_under(source)]
+    pairs = [(file, copy) for file, copy in pairs if file.suffix == ".ipynb"]
+    missing = [(file, copy) for file, copy in pairs if not copy.exists()]
+    for file, copy in missing:
+        with replacing(copy) as scratch:
+            scratch.write_bytes(file.read_bytes())
+    return len(missing), len(pairs) - len(missing)

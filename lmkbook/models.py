@@ -5,17 +5,20 @@ from pathlib import Path
 
 from lmkbook.detector import Detector
 from lmkbook.errors import InputError
+from lmkbook.fdpca.detector import FDPCADetector
 from lmkbook.files import PRETRAINED
 from lmkbook.mkl.detector import MKLDetector
 from lmkbook.sdm.detector import SDMDetector
 from lmkbook.storage import read_model, rebuild
 
-DETECTORS: dict[str, type[Detector]] = {kind.method: kind for kind in (MKLDetector, SDMDetector)}
-DEFAULT_MODEL = "mkl"
+DETECTORS: dict[str, type[Detector]] = {
+    kind.method: kind for kind in (MKLDetector, FDPCADetector, SDMDetector)
+}
+DEFAULT_MODEL = "sdm"
 
 
 def load_model(model: str | os.PathLike[str] = DEFAULT_MODEL) -> Detector:
-    """Load a shipped model by its name, such as "mkl", or the file that `save` wrote."""
+    """Load a shipped model ("mkl", "fdpca" or "sdm"), or the file that `save` wrote."""
     path = PRETRAINED / f"{model}.npz" if model in DETECTORS else Path(model)
     if not path.exists():
         raise InputError(f"{model}: no such file, nor one of {', '.join(DETECTORS)}")

@@ -9,6 +9,7 @@ import json
 import os
 import zlib
 from dataclasses import fields, is_dataclass
+from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 from zipfile import BadZipFile, ZipFile
 
@@ -64,6 +65,9 @@ def read_model(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 def rebuild(kind: Any, value: Any) -> Any:
     """Give a value that was read back the type `kind`, all the way down."""
+    if isinstance(kind, UnionType):  # of dataclasses, which their field names tell apart
+        by_fields = {frozenset(get_type_hints(option)): option for option in get_args(kind)}
+        kind = by_fields[frozenset(value)]
     if isinstance(kind, type) and is_dataclass(kind):
         hints = get_type_hints(kind)
         return kind(**{name: rebuild(hints[name], part) for name, part in value.items()})

@@ -38,7 +38,8 @@ class FaceCrops:
         The frame of each is `CROP_FRAME`.
     shapes : (faces, points, 2) array
         The labels in the 100×100 view.
-    subjects : (faces,) array
+    subjects, photos : (faces,) arrays
+        Who it is, and the name of the sample.
     found : (faces,) bool array
         False where the finder missed, so that the frame had to come from the labels.
     """
@@ -46,6 +47,7 @@ class FaceCrops:
     crops: Pixels
     shapes: FloatArray
     subjects: np.ndarray
+    photos: np.ndarray
     found: BoolArray
     names: tuple[str, ...]
 
@@ -58,9 +60,8 @@ class FaceCrops:
         return len(self.crops)
 
     def __getitem__(self, index: slice | np.ndarray) -> "FaceCrops":
-        parts = self.crops, self.shapes, self.subjects, self.found
-        crops, shapes, subjects, found = (part[index] for part in parts)
-        return FaceCrops(crops, shapes, subjects, found, self.names)
+        per_face = "crops", "shapes", "subjects", "photos", "found"
+        return replace(self, **{name: getattr(self, name)[index] for name in per_face})
 
     def __repr__(self) -> str:
         return f"<FaceCrops: {len(self)} faces, {len(self.names)} points>"
@@ -101,7 +102,8 @@ def crop_faces(dataset: Dataset) -> FaceCrops:
             found[i] = 0.75 < frame_scale(fit_similarity(typical, shapes[i])) < 1.33
         if not found[i]:
             cut(i, dataset[i].grey, fit_similarity(typical, dataset[i].shape))
-    return FaceCrops(crops, shapes, dataset.subjects, found, dataset.names)
+    photos = np.array([sample.name for sample in dataset])
+    return FaceCrops(crops, shapes, dataset.subjects, photos, found, dataset.names)
 
 
 def labelled_frame(grey: Pixels, shape: FloatArray) -> FloatArray | None:
@@ -111,7 +113,7 @@ def labelled_frame(grey: Pixels, shape: FloatArray) -> FloatArray | None:
     for candidate in find_candidates(grey, min_face=max(0.8 * extent, 20)):
         in_view = transform(invert(candidate.frame), points)
         if np.ptp(in_view, axis=0).max() > 20 and np.abs(in_view.mean(axis=0) - 50).max() < 25:
-            return (candidate if candidate.votes >= 3 else look_closer(grey, candidate.frame)).frame
+            return look_closer(grey, candidate.frame).frame
     return None
 
 

@@ -88,6 +88,7 @@ class Dataset:
         self.samples = list(samples)
         self.name = name
         self.parts = dict(parts or {})
+        self.unlabelled: list[str] = []  # photos that `load_dataset` saw without labels
         self.names = self.samples[0].names if self.samples else POINTS
         for sample in self.samples:
             if sample.names != self.names or sample.shape.shape != (len(self.names), 2):
@@ -114,7 +115,7 @@ class Dataset:
     def __repr__(self) -> str:
         return (
             f"<Dataset {self.name}: {len(self)} faces of {len(set(self.subjects))} subjects, "
-            f"{len(self.labelled_names)} points>"
+            f"{len(self.labelled_names)} points{self._unlabelled_note()}>"
         )
 
     @property
@@ -173,6 +174,9 @@ class Dataset:
             raise InputError(f"test_size is a share between 0 and 1, not {share}")
         train, test = split_subjects(self.subjects, (1 - share, share), random_state or 0)
         return self[train], self[test]
+
+    def _unlabelled_note(self) -> str:
+        return f"; {len(self.unlabelled)} more photos are `unlabelled`" if self.unlabelled else ""
 
     def _with(self, samples: Iterable[Sample]) -> "Dataset":
         return Dataset(samples, self.name, self.parts)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,7 @@ def read_pts(path: Path) -> FloatArray:
     lines = _lines(path)
     for i, (_, line) in enumerate(lines):
         if count := re.fullmatch(r"n_points\s*:?\s*(\d+)\s*\{?", line, re.IGNORECASE):
-            rows = [(number, text) for number, text in lines[i + 1 :] if text not in "{}"]
+            rows = [(number, text) for number, text in lines[i + 1 :] if text[0] not in "{}#"]
             if len(rows) > int(count[1]):
                 raise InputError(
                     f"{path}, line {rows[int(count[1])][0]}: more than {count[1]} points"
@@ -57,10 +58,28 @@ def read_tem(path: Path) -> FloatArray:
     return _parse_points(path, lines[1:], int(lines[0][1]), lines[-1][0])
 
 
-def format_pts(shape: FloatArray) -> str:
-    """The text of a `.pts` file."""
-    rows = "".join(f"{x:.2f} {y:.2f}\n" for x, y in shape)
-    return f"version: 1\nn_points: {len(shape)}\n{{\n{rows}}}\n"
+def read_pts_names(path: Path, count: int) -> tuple[str, ...]:
+    """The names of a file's points: those on its "# names:" line or else numbers."""
+    if listed := re.search(r"^# names:(.*)$", read_text(path), re.MULTILINE):
+        if len(names := tuple(listed[1].split())) != count:
+            raise InputError(
+                f"{path}, line {len(_lines(path))}: {len(names)} names for {count} points"
+            )
+        return names
+    return tuple(map(str, range(count)))
+
+
+def format_pts(shape: FloatArray, names: Sequence[str]) -> str:
+    """The text of a `.pts` file that reads back the same. Names follow the closing brace."""
+    numbered = list(names) == list(map(str, range(len(names))))
+    rows = "".join(f"{x:.2f} {y:.2f}\n" for x, y in shape + is_ibug(names))
+    note = "" if numbered else f"# names: {' '.join(names)}\n"
+    return f"version: 1\nn_points: {len(shape)}\n{{\n{rows}}}\n{note}"
+
+
+def is_ibug(names: Sequence[str]) -> bool:
+    """Whether a `.pts` file of these points counts pixels from one, as iBUG's 68 do."""
+    return len(names) == 68 and all(map(str.isdecimal, names))
 
 
 def _lines(path: Path) -> list[tuple[int, str]]:

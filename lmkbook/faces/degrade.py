@@ -1,4 +1,4 @@
-"""Make a photo harder in the ways that real photos are hard. No point moves."""
+"""Make a photo harder in the ways that real photos are hard. Only `bend` moves points."""
 
 import cv2
 import numpy as np
@@ -74,6 +74,26 @@ def degrade(image: Pixels, shape: FloatArray, amount: float, rng: np.random.Gene
         image = hang_hair(image, rng.choice(upper), size * rng.uniform(0.6, 0.9), rng)
     image = blur(relight(image, amount, rng), 0.025 * size * amount * rng.random() ** 2)
     return add_noise(image, 10 * amount * rng.random() ** 2, rng)
+
+
+def bend(
+    image: Pixels, shape: FloatArray, amount: float, rng: np.random.Generator
+) -> tuple[Pixels, FloatArray]:
+    """Stretch the photo smoothly, into a slightly different face. Returns it and its new shape."""
+    height, width = image.shape[:2]
+    strength = np.float32(0.02 * amount * np.nanmax(np.nanmax(shape, 0) - np.nanmin(shape, 0)))
+    pull = [
+        2 * smooth_noise((height, width), 3, rng) + smooth_noise((height, width), 7, rng)
+        for _ in "xy"
+    ]
+    pull_x, pull_y = strength * np.array(pull)
+    y, x = np.indices((height, width), np.float32)
+    bent = cv2.remap(image, x + pull_x, y + pull_y, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
+    moved = shape
+    for _ in range(5):  # solve moved + pull(moved) = shape
+        column, row = np.rint(np.nan_to_num(moved)).astype(int).clip(0, [width - 1, height - 1]).T
+        moved = shape - np.column_stack([pull_x[row, column], pull_y[row, column]])
+    return bent, moved
 
 
 def smooth_noise(shape: tuple[int, ...], cells: int, rng: np.random.Generator) -> FloatArray:

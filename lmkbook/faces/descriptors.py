@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from lmkbook.arrays import FloatArray, Pixels
-from lmkbook.faces.frames import compose, invert, similarity, transform, warp
+from lmkbook.faces.frames import compose, similarity, warp
 
 DIRECTIONS = 8
 _ANGLES = np.arange(DIRECTIONS) * 2 * np.pi / DIRECTIONS
@@ -79,11 +79,14 @@ def describe(
     """
     margin = cell * (grid + 1) / 2
     inside = shape.clip(-50, 150) * zoom  # a fit that has run away must not ask for a huge view
-    corner = np.floor(inside.min(axis=0) - margin)
-    width, height = (inside.max(axis=0) + margin - corner).astype(int)
-    view = similarity(1 / zoom, shift=corner / zoom)
-    channels = edge_channels(warp(grey, compose(frame, view), (width, height)))
-    cells = pool_edges(channels, transform(invert(view), shape), grid, cell).reshape(len(shape), -1)
+    corner = inside.min(axis=0) - margin
+    width, height = ((inside.max(axis=0) + margin - corner) / 2).astype(int).tolist()
+    view = compose(frame, similarity(1 / zoom, shift=corner / zoom))
+    channels = edge_channels(warp(grey, view, (2 * width, 2 * height)))
+    # Averaging 2×2 pixels first changes the cells little, and leaves a quarter of the work.
+    halved = cv2.resize(channels.reshape(-1, 2 * width), (width, DIRECTIONS * height))
+    halved = halved.reshape(DIRECTIONS, height, width)
+    cells = pool_edges(halved, (inside - corner - 0.5) / 2, grid, cell / 2).reshape(len(shape), -1)
     totals = cells.sum(axis=1, keepdims=True)
     # The face's mean stands under each total, so that noise in a flat patch is not blown up.
     return np.sqrt(cells / (totals + (0.1 * totals.sum() / len(shape) + 1e-6)))

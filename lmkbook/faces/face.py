@@ -1,6 +1,6 @@
 """What a detector returns for each face."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -44,6 +44,10 @@ class Face:
             "confidence": round(self.confidence, 4),
             "points": dict(zip(self.names, self.shape.round(2).tolist())),
         }
+
+    def without_thumbnail(self) -> "Face":
+        """A copy of a few hundred bytes, for keeping or sending many."""
+        return replace(self, thumbnail=None, thumbnail_frame=None)
 
     def __repr__(self) -> str:
         box = tuple(round(value) for value in self.box)

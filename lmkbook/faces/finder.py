@@ -18,8 +18,6 @@ from lmkbook.faces.frames import box_frame, compose, frame_box, frame_scale, sim
 from lmkbook.faces.images import ImageSource, read_grey
 
 WINDOW = 20
-_PADDING = 5  # pixels of the shrunk copy, so that a window can hang over the photo's edge
-_SIZE_STEP = 1.15
 _local = threading.local()  # a cascade cannot be shared between threads
 
 
@@ -56,12 +54,11 @@ def find_candidates(
     smallest = 0.9 * (min_face or smallest_face(grey))  # a face needs windows on both sides of it
     largest = 1.3 * min(grey.shape)
     low = min(grey.shape) / 3.2
+    if angle == 0 and low > smallest:  # most photos have one large, plain face: try a glance first
+        yield from _band(grey, 1.1 * low, largest, angle, step=1.3, padding=2)
     while largest > smallest:
         low = smallest if low < 1.3 * smallest else low
-        view, size = _view(grey.shape, low / WINDOW, angle)
-        found = _scan(warp(grey, view, size), view, largest / low * WINDOW)
-        # Large faces first, but those with little support last.
-        yield from sorted(found, key=lambda c: (c.votes < 3, -frame_scale(c.frame)))
+        yield from _band(grey, low, largest, angle, step=1.15, padding=5)
         if low == smallest:
             return
         largest, low = 1.1 * low, low / 2
@@ -73,7 +70,7 @@ def look_closer(grey: Pixels, frame: FloatArray) -> Candidate:
         frame, similarity(100 / 44, shift=(-24.4, -24.4))
     )  # the box spans 44 of 66 pixels
     # OpenCV tries every position, not every second one, for windows of twice its own size.
-    found = _scan(warp(grey, view, (66, 66)), view, largest=60, smallest=40, step=1.1)
+    found = _scan(warp(grey, view, (66, 66)), view, smallest=40, largest=60, step=1.1)
     return max(found, key=lambda candidate: candidate.votes, default=Candidate(frame, 0))
 
 
@@ -107,17 +104,20 @@ def cascade() -> cv2.CascadeClassifier:
     return _local.cascade
 
 
-def _view(shape: tuple[int, ...], scale: float, angle: float) -> tuple[FloatArray, tuple[int, int]]:
-    """The matrix and size of a shrunk, turned and padded view that holds the whole photo."""
-    photo_size = np.array(shape[::-1])
-    extent = np.abs(similarity(1 / scale, angle)[:, :2]) @ photo_size
-    size = np.rint(extent) + 2 * _PADDING
+def _band(
+    grey: Pixels, smallest: float, largest: float, angle: float, step: float, padding: int
+) -> list[Candidate]:
+    """Scan a shrunk and turned copy, padded so that a window can hang over the photo's edge."""
+    scale, photo_size = smallest / WINDOW, np.array(grey.shape[::-1])
+    size = np.rint(np.abs(similarity(1 / scale, angle)[:, :2]) @ photo_size) + 2 * padding
     view = similarity(scale, angle, (photo_size - size) / 2, (size - 1) / 2)
-    return view, (int(size[0]), int(size[1]))
+    found = _scan(warp(grey, view, (int(size[0]), int(size[1]))), view, 0, largest / scale, step)
+    # Large faces first, but those with little support last.
+    return sorted(found, key=lambda each: (each.votes < 2, -frame_scale(each.frame)))
 
 
 def _scan(
-    image: Pixels, view: FloatArray, largest: float, smallest: int = 0, step: float = _SIZE_STEP
+    image: Pixels, view: FloatArray, smallest: int, largest: float, step: float
 ) -> list[Candidate]:
     # OpenCV skips windows of low contrast, which would lose every face in a dark photo.
     image = cv2.createCLAHE(3, (2, 2)).apply(image)

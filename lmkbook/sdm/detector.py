@@ -9,7 +9,7 @@ from lmkbook.arrays import FloatArray, Pixels
 from lmkbook.datasets.crops import CROP_FRAME, FaceCrops
 from lmkbook.detector import Detector
 from lmkbook.errors import InputError
-from lmkbook.faces.degrade import degrade
+from lmkbook.faces.degrade import bend, degrade
 from lmkbook.faces.frames import jitter, transform
 from lmkbook.faces.shape_prior import complete_shapes
 from lmkbook.progress import progress
@@ -43,8 +43,8 @@ class SDMDetector(Detector):
         The penalty on the weights, for each training sample.
     copies : int
         How many times each face and its mirror image are used, each with a new start and spoiling.
-    spoil : float
-        How hard the copies are made, from 0 to 1: see `degrade`.
+    spoil, stretch : float
+        The most that a copy is made harder and reshaped: see `degrade` and `bend`.
     start_jitter : float
         How far the starts stray from the finder's frame: see `jitter`.
     passes : int
@@ -58,12 +58,14 @@ class SDMDetector(Detector):
     """
 
     method = "sdm"
+    needs_exact_frame = False
 
     zooms: Sequence[float] = (0.45, 0.6, 0.85, 1.15, 1.4)
     grid: int = 4
     ridge: float = 3e-3
     copies: int = 8
     spoil: float = 1
+    stretch: float = 1.5
     start_jitter: float = 2
     passes: int = 1
     random_state: int = 0
@@ -77,10 +79,10 @@ class SDMDetector(Detector):
         faces = faces.with_mirrors()
         which = np.tile(np.arange(len(faces)), self.copies)
         truths = transform(CROP_FRAME, complete_shapes(faces.shapes))[which]
-        photos = [
-            degrade(faces.crops[i], truth, self.spoil * rng.random(), rng)
-            for i, truth in zip(progress(which, "Spoiling copies"), truths)
-        ]
+        photos = faces.crops[which]
+        for i in progress(range(len(photos)), "Spoiling copies"):
+            photos[i], truths[i] = bend(photos[i], truths[i], self.stretch * rng.random(), rng)
+            photos[i] = degrade(photos[i], truths[i], self.spoil * rng.random(), rng)
         starts = (jitter(CROP_FRAME, self.start_jitter * rng.uniform(0.2, 1.3), rng) for _ in which)
         shapes = np.array([transform(start, self.mean_shape_) for start in starts])
         self.stages_, errors = [], [_mean_error(shapes, truths)]

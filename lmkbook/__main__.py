@@ -1,0 +1,3 @@
+from lmkbook.cli import main
+
+main()

@@ -1,0 +1,5 @@
+"""The `lmkbook` command."""
+
+from lmkbook.cli.commands import main
+
+__all__ = ["main"]

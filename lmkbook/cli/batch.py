@@ -1,0 +1,122 @@
+"""Run a detector over photos, folders and videos: in order, on all cores, in constant memory."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice, tee
+from pathlib import Path
+
+from PIL import Image
+
+from lmkbook.arrays import Pixels
+from lmkbook.errors import InputError
+from lmkbook.faces.drawing import draw_faces
+from lmkbook.faces.face import Face
+from lmkbook.faces.images import PHOTO_SUFFIXES, read_image
+from lmkbook.faces.video import VIDEO_SUFFIXES, read_video
+from lmkbook.files import FreshNames, files_under, replacing
+from lmkbook.models import load_model
+from lmkbook.progress import progress
+
+_cached_model = cache(load_model)
+
+
+@dataclass(frozen=True)
+class Result:
+    """What came of one photo, or of one frame of a video."""
+
+    image: str
+    faces: Sequence[Face] = ()
+    frame: int | None = None
+    error: str = ""
+
+
+def detect_all(
+    inputs: Sequence[str],
+    model: str,
+    max_faces: int | None = None,
+    min_face: int | None = None,
+    draw: Path | None = None,
+    jobs: int | None = None,
+) -> Iterator[Result]:
+    """Yield a result for each photo and frame. A bad file gives an error, and the rest go on."""
+    _cached_model.cache_clear()
+    names = FreshNames(draw) if draw else None
+    photos: list[tuple[str, Path | None]] = []
+
+    def flush() -> Iterable[Result]:
+        tasks = [(path, model, max_faces, min_face, drawing) for path, drawing in photos]
+        photos.clear()
+        return progress(_run(tasks, jobs), "Detecting", len(tasks))
+
+    # Folders are listed before anything is drawn, and drawings are not taken for photos.
+    for given, paths in [(given, _expand(given, draw)) for given in inputs]:
+        if not paths:
+            yield from flush()
+            yield Result(given, error=f"{given}: no photos in this folder")
+        for path in paths:
+            if Path(path).suffix.lower() in VIDEO_SUFFIXES:
+                yield from flush()
+                yield from _detect_video(path, model, min_face, names)
+            else:
+                suffix = ".png" if Path(path).suffix.lower() == ".png" else ".jpg"
+                photos.append((path, names.take(Path(path).stem, suffix) if names else None))
+    yield from flush()
+
+
+def _expand(given: str, draw: Path | None) -> list[str]:
+    if not Path(given).is_dir():
+        return [given]
+    files = [file for file in files_under(Path(given)) if file.suffix.lower() in PHOTO_SUFFIXES]
+    if draw and Path(given).resolve() in draw.resolve().parents:
+        files = [file for file in files if draw.resolve() not in file.resolve().parents]
+    return list(map(str, files))
+
+
+def _run(tasks: list[tuple], jobs: int | None) -> Iterator[Result]:
+    # Workers take a second to start, which a few photos do not repay.
+    if len(tasks) < 16 or jobs == 1:
+        yield from (_detect_photo(*task) for task in tasks)
+        return
+    from joblib import Parallel, delayed
+
+    calls = (delayed(_detect_photo)(*task) for task in tasks)
+    with Parallel(jobs or -1, return_as="generator") as parallel:
+        while block := list(islice(calls, 1000)):  # results must not pile up behind a slow reader
+            yield from parallel(block)
+
+
+def _detect_photo(
+    path: str, model: str, max_faces: int | None, min_face: int | None, drawing: Path | None
+) -> Result:
+    try:
+        photo = read_image(path)
+        faces = _cached_model(model).detect(photo, max_faces, min_face=min_face)
+        if drawing:
+            _save(draw_faces(photo, faces), drawing)
+    except InputError as error:
+        return Result(path, error=str(error))
+    return Result(path, [face.without_thumbnail() for face in faces])
+
+
+def _detect_video(
+    path: str, model: str, min_face: int | None, names: FreshNames | None
+) -> Iterator[Result]:
+    frames, to_track = tee(read_video(path))
+    try:
+        for number, (frame, face) in enumerate(
+            zip(frames, _cached_model(model).track(to_track, min_face))
+        ):
+            faces = [face] if face else []
+            if names:
+                _save(
+                    draw_faces(frame, faces), names.take(f"{Path(path).stem}-{number:06}", ".jpg")
+                )
+            yield Result(path, faces, number)
+    except InputError as error:
+        yield Result(path, error=str(error))
+
+
+def _save(image: Pixels, path: Path) -> None:
+    with replacing(path) as scratch:
+        Image.fromarray(image).save(scratch, quality=92)

@@ -1,0 +1,203 @@
+"""The commands and their options. The work is done elsewhere."""
+
+import json
+import math
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import click
+
+import lmkbook
+from lmkbook.cli.batch import detect_all
+from lmkbook.cli.outputs import FORMATS, Writer
+from lmkbook.datasets.crops import crop_faces
+from lmkbook.datasets.dataset import Dataset
+from lmkbook.datasets.named import READERS
+from lmkbook.detector import MIN_FACE_LIMIT
+from lmkbook.errors import InputError
+from lmkbook.files import copy_book
+from lmkbook.models import DEFAULT_MODEL, DETECTORS
+
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (InputError, OSError) as error:  # one line, not a traceback
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=_Group, context_settings={"show_default": True})
+@click.version_option(package_name="lmkbook")
+def main() -> None:
+    """Find facial landmarks, train and measure detectors, and open the book."""
+
+
+@main.command()
+@click.argument("inputs", nargs=-1, required=True, metavar="IMAGE_OR_FOLDER...")
+@click.option("--model", default=DEFAULT_MODEL, help="mkl, fdpca, sdm, or a saved model's path.")
+@click.option("--max-faces", type=click.IntRange(1), help="Stop after this many.  [default: all]")
+@click.option("--min-face", type=click.IntRange(MIN_FACE_LIMIT), help="Smallest face, in pixels.")
+@click.option("--format", "form", type=click.Choice(FORMATS), default="json")
+@click.option("--out", type=FOLDER, help="With --format pts: write one file a face here.")
+@click.option("--draw", type=FOLDER, help="Write copies of the photos with their points here.")
+@click.option("--jobs", type=click.IntRange(1), help="Cores to use.  [default: all]")
+def detect(
+    inputs: Sequence[str],
+    model: str,
+    max_faces: int | None,
+    min_face: int | None,
+    form: str,
+    out: Path | None,
+    draw: Path | None,
+    jobs: int | None,
+) -> None:
+    """Print the points of the faces in photos, folders of photos, or videos."""
+    if out and form != "pts":
+        raise click.UsageError("--out is for --format pts; redirect the other formats with >")
+    writer, failed = Writer(form, lmkbook.load_model(model).names_, out), False
+    for result in detect_all(inputs, model, max_faces, min_face, draw, jobs):
+        writer.write(result)
+        if result.error:
+            click.echo(f"Error: {result.error}", err=True)
+            failed = True
+    sys.exit(int(failed))
+
+
+def _dataset_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        click.option("--keep-points", is_flag=True, help="Do not map a known scheme to our 21."),
+        click.option("--one-based/--zero-based", default=None, help="The labels' first pixel."),
+        click.option("--limit", type=click.IntRange(1), help="Use this many faces, at random."),
+        click.option("--part", type=click.Choice(["train", "validation", "test", "all"]),
+                     help="For MUCT.  [default: train to train, test to evaluate]"),
+        click.argument("dataset"),
+    ):  # fmt: skip
+        command = option(command)
+    return command
+
+
+def _load(
+    usual_part: str, dataset: str, part: str | None, limit: int | None, **how: Any
+) -> Dataset:
+    faces = lmkbook.load_dataset(dataset, **how)
+    _name_them("without labels", faces.unlabelled)
+    part = part or (usual_part if faces.parts else "all")
+    if part != "all":
+        faces = faces.part(part)
+        click.echo(f"Using the {part} part of {faces.name}: {len(faces)} faces.", err=True)
+    return faces.sample(limit) if limit else faces
+
+
+def _name_them(what: str, names: Sequence[str]) -> None:
+    if names:
+        click.echo(
+            f"{len(names)} photo{'s' * (len(names) > 1)} {what}: {', '.join(names)}", err=True
+        )
+
+
+@main.command()
+@click.argument("method", type=click.Choice(list(DETECTORS)))
+@_dataset_options
+@click.option("--out", required=True, type=click.Path(dir_okay=False), help="The model's file.")
+@click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="As in --set C=0.5.")
+def train(method: str, out: str, settings: Sequence[str], **data: Any) -> None:
+    """Train a detector on a named data set, a folder, or a CSV or XML file."""
+    model = DETECTORS[method]().set_params(**dict(map(_setting, settings)))
+    Path(out).parent.mkdir(parents=True, exist_ok=True)  # fail now, not after the training
+    dataset = _load("train", **data)
+    faces = crop_faces(dataset)
+    _name_them(
+        "where no face was found (placed by their labels)", faces.photos[~faces.found].tolist()
+    )
+    model.fit(faces).save(out)
+    click.echo(f"Saved {out}: {len(model.names_)} points, from {len(faces)} faces.", err=True)
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    from ast import literal_eval
+
+    name, _, value = text.partition("=")
+    try:
+        return name, literal_eval(value)
+    except (ValueError, SyntaxError):
+        return name, value
+
+
+@main.command()
+@click.argument("model")
+@_dataset_options
+@click.option("--points", help="A subset such as me17, or names with commas.  [default: shared]")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def evaluate(model: str, points: str | None, as_json: bool, **data: Any) -> None:
+    """Measure a model on a data set. A missed face counts as a failure."""
+    chosen = points.split(",") if points and "," in points else points
+    report = lmkbook.evaluate(lmkbook.load_model(model), _load("test", **data), chosen)
+    _name_them("where no face was found", report.missed)
+    if as_json:
+        click.echo(json.dumps(_finite({**report.summary(), "per_point": report.per_point()})))
+    else:
+        click.echo(report)
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no infinity, so an error that misses make infinite is null."""
+    if isinstance(value, dict):
+        return {key: _finite(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(part) for part in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+@main.command()
+@click.argument("dataset", type=click.Choice(list(READERS)))
+@click.option(
+    "--archive",
+    "archives",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Unpack this and download nothing. Repeat it for each of the set's archives.",
+)
+def fetch(dataset: str, archives: Sequence[Path]) -> None:
+    """Show a real data set's terms, and download it from its publisher."""
+    from lmkbook.datasets.fetch import SOURCES, fetch
+
+    click.echo(SOURCES[dataset].terms)
+    click.echo(f"{dataset} is in {fetch(dataset, archives)}")
+
+
+@main.command()
+@click.argument("experiments", nargs=-1, metavar="[EXPERIMENT...]")
+@click.option(
+    "--out", type=FOLDER, default="reproduced", help="For the tables; a run resumes here."
+)
+@click.option("--quick", is_flag=True, help="A small run on practice faces, to check the code.")
+@click.option("--jobs", type=click.IntRange(1), help="Cores to use.  [default: all]")
+def reproduce(experiments: Sequence[str], out: Path, quick: bool, jobs: int | None) -> None:
+    """Run the two papers' experiments and ours: rapp, junior, groups, stress and transfer."""
+    from lmkbook.evaluation.reproduce import reproduce
+
+    for table in reproduce(experiments, out, quick, jobs or -1):
+        click.echo(table)
+
+
+@main.command()
+@click.argument("folder", type=FOLDER, default="lmkbook-chapters")
+@click.option("--open/--no-open", "launch", default=True, help="Start JupyterLab.")
+def book(folder: Path, launch: bool) -> None:
+    """Put the chapters in FOLDER, keeping any that are already there, and open JupyterLab."""
+    copied, kept = copy_book(folder)
+    click.echo(f"{folder}: {copied} files copied, {kept} already there and left alone.")
+    if launch:
+        if not (find_spec("jupyterlab") and find_spec("ipywidgets")):
+            raise InputError("to open the book, run `pip install jupyterlab ipywidgets jupytext`")
+        command = [sys.executable, "-m", "jupyterlab", "01_five_minutes.ipynb"]
+        sys.exit(subprocess.call(command, cwd=folder))

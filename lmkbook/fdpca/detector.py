@@ -1,0 +1,194 @@
+"""The whole detector of Júnior et al. (their Fig. 2 and 3)."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from lmkbook.arrays import FloatArray, Pixels
+from lmkbook.datasets.crops import FaceCrops
+from lmkbook.detector import Detector, check_choice
+from lmkbook.errors import InputError
+from lmkbook.faces.frames import FACE_SIZE, transform, warp
+from lmkbook.faces.points import shape_size
+from lmkbook.faces.shape_prior import ShapePrior, fit_shape_prior
+from lmkbook.fdpca.cascade import Stage, boosted_stage, cascade_scores, fit_cascade, svm_stage
+from lmkbook.fdpca.clustering import Cluster, choose_clusters, find_clusters
+from lmkbook.fdpca.features import FEATURES, FeatureBank, cut_blocks, fit_bank, power_spectra
+from lmkbook.fdpca.illumination import tan_triggs
+from lmkbook.fdpca.prior import Ellipse, fit_ellipse
+from lmkbook.progress import progress
+
+# Settings for the paper's methods and our controls, as in FDPCADetector(**VARIANTS["published"]).
+VARIANTS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "published": {"block_size": 13, "ridge": 0, "signed": False},
+    "fd-ori": {"features": "original", "ridge": 0, "signed": False},
+    "svm": {"features": "pixels", "classifier": "svm"},
+    "pca": {"features": "pca"},
+    "prior": {"features": "pixels", "stages": 0},
+}
+_NEIGHBOURS = np.indices((3, 3)).reshape(2, -1).T - 1
+
+
+@dataclass(frozen=True)
+class FDPCASteps:
+    """Every step for one face, in the 100×100 view.
+
+    Attributes
+    ----------
+    view, corrected : (100, 100) arrays
+        Before and after the illumination correction.
+    maps : (points, 100, 100) array
+        Above zero where the cascade accepts; -inf outside the point's ellipse.
+    clusters : for each point, a list of Cluster, strongest first
+    shape : (points, 2) array
+    """
+
+    view: Pixels
+    corrected: FloatArray
+    maps: FloatArray
+    clusters: list[list[Cluster]]
+    shape: FloatArray
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class FDPCADetector(Detector):
+    """For each point, DSNRs of filters on principal components, judged by a boosted cascade.
+
+    The defaults add a ridge and the sign to the published method, which is
+    ``FDPCADetector(**VARIANTS["published"])``. `stride`, `decision` and `passes` may be changed after training.
+
+    Parameters
+    ----------
+    block_size : int
+        The paper's M, in pixels of the 100×100 view.
+    features, components, component_prior, ridge, signed
+        See `fit_bank` and `component_filters`.
+    classifier : "boost" or "svm"
+    stages : int
+        Of the cascade. With 0, each point is put at its mean position.
+    trees, depth : int
+        Of each boosted stage.
+    negatives_per_face : int
+        How many wrong candidates of each face the cascade may draw on.
+    coverage : float
+        See `fit_ellipse`.
+    stride : 1 or 2
+        With 2, only every second pixel each way is classified: a quarter of the work.
+    illumination : bool
+        Whether to apply Tan and Triggs's correction.
+    decision : "prior" or "strongest"
+        Let the shape prior choose among the clusters, or take each point's strongest.
+
+    Attributes
+    ----------
+    ellipses_ : list of Ellipse
+    banks_ : list of FeatureBank
+    cascades_ : for each point, a list of stages
+    prior_ : ShapePrior
+    """
+
+    method = "fdpca"
+
+    block_size: int = 21
+    features: str = "dsnr"
+    components: int = 30
+    component_prior: float | None = None
+    ridge: float = 10
+    signed: bool = True
+    classifier: str = "boost"
+    stages: int = 2
+    trees: int = 100
+    depth: int = 2
+    negatives_per_face: int = 120
+    coverage: float = 1
+    stride: int = 1
+    illumination: bool = True
+    decision: str = "prior"
+    passes: int = 1
+    random_state: int = 0
+
+    ellipses_: list[Ellipse] = field(init=False)
+    banks_: list[FeatureBank] = field(init=False)
+    cascades_: list[list[Stage]] = field(init=False)
+    prior_: ShapePrior = field(init=False)
+
+    def _fit(self, faces: FaceCrops, rng: np.random.Generator) -> None:
+        check_choice("features", self.features, FEATURES)
+        check_choice("classifier", self.classifier, ("boost", "svm"))
+        check_choice("decision", self.decision, ("prior", "strongest"))
+        if self.block_size < 3:
+            raise InputError(f"block_size must be 3 or more, not {self.block_size}")
+        images = np.array([self._correct(view) for view in faces.views])
+        reach = 0.1 * shape_size(faces.shapes, faces.names)
+        self.prior_ = fit_shape_prior(faces.shapes)
+        self.ellipses_, self.banks_, self.cascades_ = [], [], []
+        for positions in progress(faces.shapes.swapaxes(0, 1), "Training points"):
+            seen = ~np.isnan(positions).any(axis=1)
+            self._fit_point(images[seen], positions[seen], reach[seen], rng)
+
+    def _fit_point(
+        self, images: FloatArray, truths: FloatArray, reach: FloatArray, rng: np.random.Generator
+    ) -> None:
+        """Positives are the 3×3 pixels at the truth; negatives, candidates beyond `reach` of it."""
+        ellipse = fit_ellipse(truths, self.coverage)
+        cut = partial(cut_blocks, size=self.block_size)
+        blocks = np.vstack([cut(i, np.rint(at) + _NEIGHBOURS) for i, at in zip(images, truths)])
+        bank = fit_bank(
+            blocks, self.features, self.components, self.component_prior, self.ridge, self.signed
+        )
+        negatives = []
+        for image, truth, radius in zip(images, truths, reach):
+            wrong = ellipse.pixels[np.linalg.norm(ellipse.pixels - truth, axis=1) > radius]
+            drawn = rng.permutation(len(wrong))[: self.negatives_per_face]
+            negatives.append(bank(cut(image, wrong[drawn])))
+        boost = partial(boosted_stage, trees=self.trees, depth=self.depth)
+        learn = boost if self.classifier == "boost" else svm_stage
+        cascade = fit_cascade(
+            bank(blocks), np.vstack(negatives), learn, self.stages, self.random_state
+        )
+        self.ellipses_.append(ellipse)
+        self.banks_.append(bank)
+        self.cascades_.append(cascade)
+
+    def steps(self, view: Pixels) -> FDPCASteps:
+        """Classify every candidate of a 100×100 view, cluster, and choose a shape."""
+        check_choice("decision", self.decision, ("prior", "strongest"))
+        check_choice("stride", self.stride, (1, 2))
+        corrected = self._correct(view)
+        maps = self._score_maps(corrected)
+        clusters = [find_clusters(score_map) for score_map in maps]
+        if self.decision == "prior":
+            shape = choose_clusters(clusters, maps, self.prior_)
+        else:
+            pairs = zip(clusters, self.ellipses_)
+            shape = np.array([own[0].centre if own else ellipse.mean for own, ellipse in pairs])
+        return FDPCASteps(view, corrected, maps, clusters, shape)
+
+    def _score_maps(self, corrected: FloatArray) -> FloatArray:
+        maps = np.full((len(self.names_), FACE_SIZE**2), -np.inf, np.float32)
+        # The ellipses overlap, so each pixel's block and spectrum are made once for all points.
+        numbers = [ellipse.candidates(self.stride) @ [1, FACE_SIZE] for ellipse in self.ellipses_]
+        used = np.flatnonzero(np.bincount(np.concatenate(numbers)))
+        blocks = cut_blocks(
+            corrected, np.column_stack(np.divmod(used, FACE_SIZE)[::-1]), self.block_size
+        )
+        powers = power_spectra(blocks)
+        for point, own in enumerate(numbers):
+            if cascade := self.cascades_[point]:
+                rows = np.searchsorted(used, own)
+                features = self.banks_[point](blocks[rows], powers[rows])
+                maps[point, own] = cascade_scores(cascade, features)
+            else:  # no classifier: accept the one pixel nearest the mean
+                ellipse = self.ellipses_[point]
+                distances = ellipse.distances(ellipse.candidates(self.stride))
+                maps[point, own] = np.where(distances == distances.min(), 1, -10)
+        return maps.reshape(-1, FACE_SIZE, FACE_SIZE)
+
+    def _correct(self, view: Pixels) -> FloatArray:
+        return tan_triggs(view) if self.illumination else view / np.float32(25.5)
+
+    def _locate(self, grey: Pixels, frame: FloatArray) -> FloatArray:
+        return transform(frame, self.steps(warp(grey, frame)).shape)
