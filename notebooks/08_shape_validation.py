@@ -286,19 +286,27 @@ def em(vectors, first_guess, tolerance=1e-3, steps=100):
 
 # %% [markdown]
 # **Predict.** Below, EM starts from a random deal of the mouths, so the components begin almost on
-# top of each other. Will they stay there? Will another deal (the seed) lead to the same end?
+# top of each other. Each is drawn as its curve $d = 4$. Will they stay there? Will another deal (the seed) lead to the same end?
 
 
 # %% tags=["nbval-ignore-output"]
-def draw_em(step, components, seed):
+from functools import cache
+
+
+@cache
+def em_on_lips(components, seed):
     deal = np.random.default_rng(seed).permutation(len(lips)) % components
-    path = em(lips, deal, tolerance=0, steps=60)
-    likelihoods = [e_step(lips, *mixture)[1] for mixture in path]
+    path = em(lips, deal, tolerance=0, steps=50)
+    return path, [e_step(lips, *mixture)[1] for mixture in path]
+
+
+def draw_em(step, components, seed):
+    path, likelihoods = em_on_lips(components, seed)
     owner = e_step(lips, *path[step])[0].argmax(axis=1)
     _, (left, right) = plt.subplots(1, 2, figsize=(8, 3.4), layout="none")
     plt.subplots_adjust(0.08, 0.15, 0.98, 0.97, wspace=0.3)
     for k, (weight, mean, covariance) in enumerate(zip(*path[step])):
-        left.plot(*lips[owner == k].T, "os^Dv"[k], color=f"C{k}", ms=3)
+        left.plot(*lips[owner == k].T, "os^D"[k], color=f"C{k}", ms=3)
         left.plot(*ellipse(mean, covariance, 4), color=f"C{k}", label=f"π = {weight:.2f}")
     low, high = lips.min(axis=0) - 3, lips.max(axis=0) + 3
     left.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), **LIP_AXES)
@@ -311,8 +319,8 @@ def draw_em(step, components, seed):
 explore(
     draw_em,
     "Three ellipses fitted to the mouths by EM, and the log-likelihood, which rises and levels off.",
-    step=slider(0, 60, 60),
-    components=slider(1, 5, 3),
+    step=slider(0, 50, 50),
+    components=slider(1, 4, 3),
     seed=slider(0, 9, 0),
 )
 
@@ -553,7 +561,8 @@ def draw_search(point):
     room = ellipse(centre, factor[own, own] @ factor[own, own].T, max(budget - spent[p], 0))
 
     figure, (whole, near, right) = plt.subplots(1, 3, figsize=(8, 3.4), layout="none")
-    figure.subplots_adjust(0, 0.25, 0.99, 0.9, wspace=0.25)
+    figure.subplots_adjust(0, 0.25, 0.93, 0.9, wspace=0.05)
+    right.set_position((0.72, 0.25, 0.27, 0.65))
     for ax, title in (whole, faces.names[MEMBERS[p]]), (near, "Close up"):
         plots.show_map(case_maps[p], test_faces.views[CASE], ax, title)
         outline = ellipse(mean[own], covariance[own, own], budget)
@@ -569,7 +578,7 @@ def draw_search(point):
     right.axhline(budget, color="black", ls=":")
     right.text(0.6, 1.02 * budget, "threshold")
     right.set(xlim=(0.4, len(MEMBERS) + 0.6), ylim=(0, 1.12 * budget))
-    right.set(xlabel="Points chosen", ylabel="Distance spent")
+    right.set(xticks=range(1, len(MEMBERS) + 1), xlabel="Points chosen", ylabel="Distance spent")
 
 
 explore(
