@@ -529,8 +529,8 @@ candidates = [map_candidates(score_map) for score_map in case_maps]
 answer, answer_score, COMPONENT = validate(candidates, GROUP)
 assert np.allclose(answer, best_valid_shape(candidates, model.mixtures_[GROUP]).shape)
 
-print(f"sum of scores of the best pixels: {case_maps.max(axis=(1, 2)).sum():.0f}")
-print(f"sum of scores of the valid shape: {answer_score:.0f}")
+print(f"sum of scores of the best pixels: {case_maps.max(axis=(1, 2)).sum():.1f}")
+print(f"sum of scores of the valid shape: {answer_score:.1f}")
 
 # %% [markdown]
 # Let us watch the winning shape grow. Where may the next point go? Write $\mathbf{z}_\text{old}$ for the
