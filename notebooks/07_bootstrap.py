@@ -109,7 +109,7 @@ right_sign = np.sign(plain.scores(test_patches)) == test_labels
 print(f"as a classifier: {right_sign.mean():.0%} of the samples get the right sign")
 print(f"as a detector:   {np.mean(plain_errors < 0.1):.0%} of the pupils are found")
 
-# %% mystnb={"image": {"alt": "Three test faces, each above its score map for the right pupil. The pupil has a peak in each map, but the highest score is elsewhere."}}
+# %% mystnb={"image": {"alt": "Three test faces, each above its score map for the right pupil. In each map the highest score lies far from the pupil."}}
 worst_first = np.argsort(-plain_errors, kind="stable")
 examples = worst_first[[0, 10, 20]]  # three of the failures
 
