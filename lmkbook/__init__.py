@@ -9,6 +9,7 @@ from lmkbook.datasets.dataset import Dataset, Sample
 from lmkbook.datasets.loading import load_dataset
 from lmkbook.errors import InputError
 from lmkbook.evaluation.report import Report, evaluate
+from lmkbook.evaluation.results import load_results
 from lmkbook.faces.drawing import draw_faces
 from lmkbook.faces.face import Face
 from lmkbook.faces.images import portrait, read_image
@@ -33,6 +34,7 @@ __all__ = [
     "evaluate",
     "load_dataset",
     "load_model",
+    "load_results",
     "portrait",
     "read_image",
 ]

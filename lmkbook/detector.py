@@ -195,7 +195,9 @@ class Detector(ABC):
     def require_fit(self, learned: str = "judge_") -> None:
         """Refuse to go on if training has not set this attribute."""
         if not hasattr(self, learned):
-            raise InputError(f"this {type(self).__name__} has no {learned}: call fit(dataset) first")
+            raise InputError(
+                f"this {type(self).__name__} has no {learned}: call fit(dataset) first"
+            )
 
     def _search(self, grey: Pixels, min_face: float | None) -> Iterator[tuple[FloatArray, float]]:
         """Yield the shape and confidence of each face: sure ones at once, doubtful ones last."""

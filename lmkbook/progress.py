@@ -1,5 +1,6 @@
 """Progress bars for long work."""
 
+import os
 import sys
 from collections.abc import Iterable
 from typing import TypeVar
@@ -9,6 +10,8 @@ T = TypeVar("T")
 
 def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
     """Show a bar in a terminal or a notebook once the loop has run for a second, then clear it."""
+    if os.environ.get("TQDM_DISABLE"):  # tqdm's own switch, which its notebook bar overlooks
+        return items
     if "ipykernel" in sys.modules:
         from tqdm.auto import tqdm
 

@@ -38,7 +38,9 @@ def student_sheet(source: Path) -> nbformat.NotebookNode:
 def make_course(folder: Path) -> None:
     """One assignment a sheet. A file that is already there is left alone."""
     files = {folder / "nbgrader_config.py": CONFIG} | {
-        folder / "source" / each.stem / f"{each.stem}.ipynb": nbformat.writes(instructor_sheet(each))
+        folder / "source" / each.stem / f"{each.stem}.ipynb": nbformat.writes(
+            instructor_sheet(each)
+        )
         for each in SOURCES
     }
     for path, text in files.items():

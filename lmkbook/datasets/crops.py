@@ -1,5 +1,6 @@
 """Training faces: found once, cut out and brought to one size."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -20,7 +21,7 @@ from lmkbook.faces.frames import (
     transform,
     warp,
 )
-from lmkbook.faces.points import mirror_order, mirror_shape
+from lmkbook.faces.points import mirror_order, mirror_shape, point_indices, point_names
 from lmkbook.progress import progress
 
 # A crop is the 100×100 view, enlarged and with a margin, so that training can shift and turn it.
@@ -65,6 +66,11 @@ class FaceCrops:
 
     def __repr__(self) -> str:
         return f"<FaceCrops: {len(self)} faces, {len(self.names)} points>"
+
+    def select(self, points: str | Sequence[str]) -> "FaceCrops":
+        """Keep only some points: a list of names, or a subset such as "me17"."""
+        shapes = self.shapes[:, point_indices(self.names, points)]
+        return replace(self, shapes=shapes, names=point_names(points))
 
     def with_mirrors(self) -> "FaceCrops":
         """These faces followed by their mirror images, if the points' names allow it."""

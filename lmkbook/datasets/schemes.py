@@ -13,19 +13,20 @@ from lmkbook.faces.points import POINTS
 Scheme = Mapping[str, Mapping[int, float]]
 
 
-def _means(**points: int | tuple[int, ...]) -> Scheme:
+def scheme_of_means(**points: int | tuple[int, ...]) -> Scheme:
+    """A scheme in which each of our points is one of theirs, or the mean of several."""
     groups = {name: np.atleast_1d(indices).tolist() for name, indices in points.items()}
     return {name: dict.fromkeys(group, 1 / len(group)) for name, group in groups.items()}
 
 
 # fmt: off
-BIOID = _means(
+BIOID = scheme_of_means(
     right_pupil=0, left_pupil=1, mouth_right=2, mouth_left=3,
     right_brow_outer=4, right_brow_inner=5, left_brow_inner=6, left_brow_outer=7,
     right_eye_outer=9, right_eye_inner=10, left_eye_inner=11, left_eye_outer=12,
     nose_tip=14, right_nostril=15, left_nostril=16, mouth_top=17, mouth_bottom=18,
 )
-IBUG = _means(
+IBUG = scheme_of_means(
     right_pupil=(37, 38, 40, 41), left_pupil=(43, 44, 46, 47),
     right_eye_outer=36, right_eye_inner=39, right_eye_top=(37, 38), right_eye_bottom=(40, 41),
     left_eye_outer=45, left_eye_inner=42, left_eye_top=(43, 44), left_eye_bottom=(46, 47),
@@ -33,7 +34,7 @@ IBUG = _means(
     nose_tip=30, right_nostril=(31, 32), left_nostril=(34, 35),
     mouth_right=48, mouth_left=54, mouth_top=51, mouth_bottom=57,
 )
-MUCT = _means(
+MUCT = scheme_of_means(
     right_pupil=31, left_pupil=36,
     right_eye_outer=27, right_eye_inner=29, right_eye_top=28, right_eye_bottom=30,
     left_eye_outer=32, left_eye_inner=34, left_eye_top=33, left_eye_bottom=35,

@@ -49,6 +49,17 @@ def photo_errors(point_errors: FloatArray) -> FloatArray:
     return np.nanmean(point_errors, axis=1)
 
 
+def point_figures(errors: FloatArray) -> dict[str, float]:
+    """For one point: the share under 10% and the median, with misses; the mean and sd, without."""
+    labelled, found = errors[~np.isnan(errors)], errors[np.isfinite(errors)]
+    return {
+        "under_10": float(np.mean(labelled < 0.1)),
+        "median": float(np.median(labelled)),
+        "mean": float(found.mean()) if len(found) else np.inf,
+        "sd": float(found.std()) if len(found) else np.inf,
+    }
+
+
 def cumulative_curve(errors: FloatArray, thresholds: FloatArray) -> FloatArray:
     """The share of the errors that lie below each threshold."""
     return np.searchsorted(np.sort(errors), thresholds) / len(errors)

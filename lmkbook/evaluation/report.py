@@ -92,17 +92,8 @@ class Report:
         return score(self.dataset, self.predicted, points, self.confidences, self.label)
 
     def per_point(self) -> dict[str, dict[str, float]]:
-        """For each point: the share under 10% and the median, with misses; mean and sd, without."""
-        table = {}
-        for name, column in zip(self.points, self.point_errors.T):
-            labelled, found = column[~np.isnan(column)], column[np.isfinite(column)]
-            table[name] = {
-                "under_10": float(np.mean(labelled < 0.1)),
-                "median": float(np.median(labelled)),
-                "mean": float(found.mean()) if len(found) else np.inf,
-                "sd": float(found.std()) if len(found) else np.inf,
-            }
-        return table
+        """Each point's figures, by name: see `errors.point_figures`."""
+        return dict(zip(self.points, map(measures.point_figures, self.point_errors.T)))
 
     def summary(self) -> dict[str, Any]:
         """The main figures as plain values. Shares and errors are fractions."""

@@ -55,7 +55,7 @@ def find_candidates(
     largest = 1.3 * min(grey.shape)
     low = min(grey.shape) / 3.2
     if angle == 0 and low > smallest:  # most photos have one large, plain face: try a glance first
-        yield from _band(grey, 1.1 * low, largest, angle, step=1.3, padding=2)
+        yield from _band(grey, 1.2 * low, largest, angle, step=1.3, padding=2)
     while largest > smallest:
         low = smallest if low < 1.3 * smallest else low
         yield from _band(grey, low, largest, angle, step=1.15, padding=5)
@@ -67,8 +67,8 @@ def find_candidates(
 def look_closer(grey: Pixels, frame: FloatArray) -> Candidate:
     """Scan the surroundings of a frame densely. A real face gathers many votes, a fluke few."""
     view = compose(
-        frame, similarity(100 / 44, shift=(-24.4, -24.4))
-    )  # the box spans 44 of 66 pixels
+        frame, similarity(100 / 48, shift=(-18.2, -18.2))
+    )  # the box spans 48 of 66 pixels
     # OpenCV tries every position, not every second one, for windows of twice its own size.
     found = _scan(warp(grey, view, (66, 66)), view, smallest=40, largest=60, step=1.1)
     return max(found, key=lambda candidate: candidate.votes, default=Candidate(frame, 0))

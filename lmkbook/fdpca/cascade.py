@@ -1,5 +1,6 @@
 """The two-stage cascade (Júnior et al., section 4.2): the second sees what the first lets by."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -46,16 +47,18 @@ def fit_cascade(
     negatives: FloatArray,
     learn: Learner = boosted_stage,
     stages: int = 2,
+    negatives_ratio: float = 2,
     random_state: int = 0,
 ) -> list[Stage]:
     """Train each stage on the positives and the negatives that all earlier stages accept.
 
     The paper names only the true positives, but a stage with no false ones has nothing to learn.
-    A stage takes at most twice as many negatives as positives. If none get by, the cascade ends.
+    A stage draws at most `negatives_ratio` negatives for each positive: the more, the stricter it
+    is. If no negative gets by, the cascade ends early.
     """
     rng, cascade = np.random.default_rng(random_state), list[Stage]()
     while len(cascade) < stages and len(positives) and len(negatives):
-        drawn = rng.permutation(len(negatives))[: 2 * len(positives)]
+        drawn = rng.permutation(len(negatives))[: math.ceil(negatives_ratio * len(positives))]
         cascade.append(stage := learn(positives, negatives[drawn]))
         if len(cascade) < stages:
             positives = positives[stage.scores(positives) > 0]

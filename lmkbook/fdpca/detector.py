@@ -21,11 +21,12 @@ from lmkbook.fdpca.prior import Ellipse, fit_ellipse
 from lmkbook.progress import progress
 
 # Settings for the paper's methods and our controls, as in FDPCADetector(**VARIANTS["published"]).
+_PAPER: dict[str, Any] = {"ridge": 0, "signed": False, "prune": 0, "negatives_ratio": 1.8}
 VARIANTS: dict[str, dict[str, Any]] = {
     "default": {},
-    "published": {"block_size": 13, "ridge": 0, "signed": False},
-    "fd-ori": {"features": "original", "ridge": 0, "signed": False},
-    "svm": {"features": "pixels", "classifier": "svm"},
+    "published": _PAPER | {"block_size": 11},
+    "fd-ori": _PAPER | {"features": "original"},
+    "svm": _PAPER | {"features": "pixels", "classifier": "svm"},
     "pca": {"features": "pca"},
     "prior": {"features": "pixels", "stages": 0},
 }
@@ -57,8 +58,8 @@ class FDPCASteps:
 class FDPCADetector(Detector):
     """For each point, DSNRs of filters on principal components, judged by a boosted cascade.
 
-    The defaults add a ridge and the sign to the published method, which is
-    ``FDPCADetector(**VARIANTS["published"])``. `stride`, `decision` and `passes` may be changed after training.
+    The defaults add a ridge, the sign and pruning to the published method, which is
+    ``FDPCADetector(**VARIANTS["published"])``. `prune`, `stride`, `decision` and `passes` may be changed after training.
 
     Parameters
     ----------
@@ -73,8 +74,12 @@ class FDPCADetector(Detector):
         Of each boosted stage.
     negatives_per_face : int
         How many wrong candidates of each face the cascade may draw on.
+    negatives_ratio : float
+        See `fit_cascade`.
     coverage : float
         See `fit_ellipse`.
+    prune : float
+        A pixel is dropped if its score is under this share of the point's best. The paper has 0.
     stride : 1 or 2
         With 2, only every second pixel each way is classified: a quarter of the work.
     illumination : bool
@@ -92,9 +97,9 @@ class FDPCADetector(Detector):
 
     method = "fdpca"
 
-    block_size: int = 21
+    block_size: int = 25
     features: str = "dsnr"
-    components: int = 30
+    components: int = 40
     component_prior: float | None = None
     ridge: float = 10
     signed: bool = True
@@ -102,8 +107,10 @@ class FDPCADetector(Detector):
     stages: int = 2
     trees: int = 100
     depth: int = 2
-    negatives_per_face: int = 120
+    negatives_per_face: int = 100
+    negatives_ratio: float = 1
     coverage: float = 1
+    prune: float = 0.5
     stride: int = 1
     illumination: bool = True
     decision: str = "prior"
@@ -147,7 +154,12 @@ class FDPCADetector(Detector):
         boost = partial(boosted_stage, trees=self.trees, depth=self.depth)
         learn = boost if self.classifier == "boost" else svm_stage
         cascade = fit_cascade(
-            bank(blocks), np.vstack(negatives), learn, self.stages, self.random_state
+            bank(blocks),
+            np.vstack(negatives),
+            learn,
+            self.stages,
+            self.negatives_ratio,
+            self.random_state,
         )
         self.ellipses_.append(ellipse)
         self.banks_.append(bank)
@@ -185,6 +197,8 @@ class FDPCADetector(Detector):
                 ellipse = self.ellipses_[point]
                 distances = ellipse.distances(ellipse.candidates(self.stride))
                 maps[point, own] = np.where(distances == distances.min(), 1, -10)
+        weak = maps < self.prune * maps.max(axis=1, keepdims=True)
+        np.minimum(maps, 0, out=maps, where=weak)
         return maps.reshape(-1, FACE_SIZE, FACE_SIZE)
 
     def _correct(self, view: Pixels) -> FloatArray:

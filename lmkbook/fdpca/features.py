@@ -24,7 +24,8 @@ FEATURES = ("dsnr", "original", "pca", "pixels")
 def cut_blocks(image: FloatArray, positions: IntArray, size: int) -> FloatArray:
     """The (count, size, size) blocks centred on the (x, y) `positions`, each less its mean."""
     x, y = np.rint(positions).astype(int).clip(0, np.array(image.shape[::-1]) - 1).T
-    blocks = sliding_window_view(np.pad(image, size // 2, mode="edge"), (size, size))[y, x]
+    padded = np.pad(image.astype(np.result_type(image, np.float32)), size // 2, mode="edge")
+    blocks = sliding_window_view(padded, (size, size))[y, x]
     flat = blocks.reshape(len(blocks), size**2)
     flat -= (flat @ np.full(size**2, 1 / size**2, flat.dtype))[:, None]
     return flat.reshape(blocks.shape)

@@ -128,16 +128,8 @@ class MKLDetector(Detector):
     def _fit(self, faces: FaceCrops, rng: np.random.Generator) -> None:
         check_choice("decision", self.decision, DECISIONS)
         check_choice("negatives", self.negatives, ("bootstrap", "random"))
-        shapes = complete_shapes(faces.shapes)
+        self.fit_shape_models(faces)
         self.regions_ = search_regions(faces.shapes, faces.names, self.region_margin)
-        self.prior_ = fit_shape_prior(shapes)
-        self.mixtures_ = {
-            group: fit_mixture(
-                shapes[:, members], self.components, self.coverage, random_state=self.random_state
-            )
-            for group, members in group_indices(faces.names).items()
-        }
-
         recipe = Recipe(**{each.name: getattr(self, each.name) for each in fields(Recipe)})
         sets = split_abc(faces, self.shares, self.random_state)
         self.history_ = bootstrap(faces, sets, self.regions_, recipe, self.rounds)
@@ -151,6 +143,17 @@ class MKLDetector(Detector):
             if np.isnan(truth[members]).all():  # a rare point that only C shows
                 members = sets["C"]
             self.svms_.append(train_point(faces, point, members, alarms, recipe))
+
+    def fit_shape_models(self, faces: FaceCrops) -> None:
+        """Fit only the prior and the mixtures, as after a change of `components` or `coverage`."""
+        shapes = complete_shapes(faces.shapes)
+        self.prior_ = fit_shape_prior(shapes)
+        self.mixtures_ = {
+            group: fit_mixture(
+                shapes[:, members], self.components, self.coverage, random_state=self.random_state
+            )
+            for group, members in group_indices(faces.names).items()
+        }
 
     def steps(self, view: Pixels) -> MKLSteps:
         """Score a 100×100 view and decide on its shape."""

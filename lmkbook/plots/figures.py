@@ -103,8 +103,8 @@ def error_curve(
     ax.set(xlim=(0, largest), ylim=(0, 1.02), ylabel="Faces with a smaller error")
     ax.set(xlabel="Mean point error (share of the pupil distance)")
     ax.set_xticks(np.linspace(0, largest, 5))
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
     ax.grid(True)
     if "label" in style:
         ax.legend(loc="lower right")

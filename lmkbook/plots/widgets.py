@@ -16,6 +16,7 @@ from lmkbook.arrays import Pixels
 from lmkbook.errors import InputError
 from lmkbook.faces.images import read_image
 
+REFUSAL = "That cannot be used:"
 Draw = Callable[..., str | None]
 
 
@@ -48,7 +49,7 @@ class Explorer(widgets.VBox):
             drew = bool(set(plt.get_fignums()) - before)
             self.picture.value = _png(plt.gcf()) if drew else b""
         except InputError as error:
-            message, self.picture.value = f"That cannot be used: {error}.", b""
+            message, self.picture.value = f"{REFUSAL} {error}.", b""
         finally:
             for number in set(plt.get_fignums()) - before:
                 plt.close(number)
@@ -86,13 +87,13 @@ def slider(low: float, high: float, value: float, step: float = 1, label: str = 
 
 def steps(options: Sequence[Any], value: Any = None, label: str = "") -> Any:
     """A slider over a list of values, such as those that were computed beforehand."""
-    value = options[0] if value is None else value
+    value = next(iter(options)) if value is None else value
     return widgets.SelectionSlider(options=list(options), value=value, description=label)
 
 
 def choice(options: Sequence[Any], value: Any = None, label: str = "") -> Any:
     """A drop-down list."""
-    value = options[0] if value is None else value
+    value = next(iter(options)) if value is None else value
     return widgets.Dropdown(options=list(options), value=value, description=label)
 
 

@@ -40,7 +40,7 @@ class SDMDetector(Detector):
     grid : int
         Each point is described by grid × grid cells.
     ridge : float
-        The penalty on the weights, for each training sample.
+        The penalty on the weights.
     copies : int
         How many times each face and its mirror image are used, each with a new start and spoiling.
     spoil, stretch : float
@@ -62,10 +62,10 @@ class SDMDetector(Detector):
 
     zooms: Sequence[float] = (0.45, 0.6, 0.85, 1.15, 1.4)
     grid: int = 4
-    ridge: float = 3e-3
-    copies: int = 8
+    ridge: float = 8
+    copies: int = 6
     spoil: float = 1
-    stretch: float = 1.5
+    stretch: float = 1
     start_jitter: float = 2
     passes: int = 1
     random_state: int = 0
@@ -95,9 +95,7 @@ class SDMDetector(Detector):
             for i, photo in enumerate(progress(photos, f"Stage {number + 1}")):
                 features[i], frames[i] = self._features(photo, shapes[i], zoom)
             wanted = (truths - shapes) @ np.linalg.inv(frames[:, :, :2]).swapaxes(1, 2)
-            weights, bias = ridge_regression(
-                features, wanted.reshape(len(which), -1), self.ridge * len(which)
-            )
+            weights, bias = ridge_regression(features, wanted.reshape(len(which), -1), self.ridge)
             # Half precision is enough, and a saved model then packs into half the space.
             stage = Stage(weights.astype(np.float16).astype(np.float32), bias)
             shapes += [stage.step(*sample) for sample in zip(features, frames)]
@@ -122,13 +120,13 @@ class SDMDetector(Detector):
 
 
 def _unsettle(shapes: FloatArray, truths: FloatArray, rng: np.random.Generator) -> FloatArray:
-    """Give each sample another's error, a little enlarged.
+    """Add to each sample's error a part of another's.
 
     A stage does better on its own training faces than it will on new ones. Left alone, the next
     stage would learn to expect too little error.
     """
     borrowed = (shapes - truths)[rng.permutation(len(shapes))]
-    return shapes + borrowed * rng.uniform(0, 1.2, (len(shapes), 1, 1))
+    return shapes + borrowed * rng.uniform(0, 0.6, (len(shapes), 1, 1))
 
 
 def _mean_error(shapes: FloatArray, truths: FloatArray) -> float:

@@ -23,6 +23,11 @@ def ridge_regression(
     from scipy.linalg import cho_factor, cho_solve
 
     centre, mean_target = features.mean(axis=0, dtype=float), targets.mean(axis=0)
+    if len(features) < len(centre):  # the same answer, from the smaller of the two Gram matrices
+        centred = features - centre.astype(features.dtype)
+        gram = centred @ centred.T + ridge * np.eye(len(centred))
+        weights = centred.T @ cho_solve(cho_factor(gram), targets - mean_target)
+        return weights, mean_target - centre @ weights
     gram = ridge * np.eye(len(centre))
     moments = np.zeros((len(centre), targets.shape[1]))
     for start in range(0, len(features), 4096):  # in blocks, so that there is no second copy

@@ -1,0 +1,1 @@
+"""The experiments of `lmkbook reproduce`. Each is a list of jobs, and each job returns rows."""

@@ -1,0 +1,32 @@
+"""Retrain the shipped models: python scripts/train_shipped.py [mkl] [fdpca] [sdm]
+
+They see only the "train" part of MUCT, and sdm also practice faces. Settings were chosen on the
+"validation" part, plain and through `everyday`, and on London.
+"""
+
+import sys
+import time
+
+from lmkbook import FDPCADetector, MKLDetector, SDMDetector, load_dataset
+from lmkbook.datasets.crops import crop_faces
+from lmkbook.datasets.practice import practice_faces
+from lmkbook.files import PRETRAINED
+
+
+def train(name: str) -> None:
+    start, muct = time.perf_counter(), load_dataset("muct").part("train")
+    if name == "mkl":
+        model = MKLDetector(rings=(3, 6), C=0.5).fit(crop_faces(muct.sample(600)).with_mirrors())
+    elif name == "fdpca":
+        model = FDPCADetector(coverage=0.995, stride=2, negatives_per_face=80)
+        model.fit(crop_faces(muct.sample(600)).with_mirrors())
+    else:
+        # MUCT has few open mouths and raised brows. The seed keeps these people out of the book.
+        model = SDMDetector().fit(muct + practice_faces(500, 1, random_state=900))
+    model.save(PRETRAINED / f"{name}.npz")
+    print(f"{name}: {time.perf_counter() - start:.0f} s")
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or ["mkl", "fdpca", "sdm"]:
+        train(name)

@@ -1,0 +1,129 @@
+import csv
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+import lmkbook
+
+
+@pytest.fixture
+def photo(sample, tmp_path):
+    def save(name, image=sample.image):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        Image.fromarray(image).save(tmp_path / name)
+        return name
+
+    return save
+
+
+def records(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def test_bad_files_get_one_line_each_and_the_rest_are_done(run, photo, sample):
+    Path("cut.jpg").write_bytes(Path(photo("whole.jpg")).read_bytes()[:3000])
+    Path("text.png").write_text("hello")
+    Path("empty").mkdir()
+    Path("clip.mp4").write_text("hello")
+    bad = ["absent.jpg", "cut.jpg", "text.png", "empty", "clip.mp4"]
+    result = run("detect", *bad, "whole.jpg")
+    assert result.exit_code == 1
+    assert [line.split(": ")[1] for line in result.stderr.splitlines()] == bad
+    assert [record["image"] for record in records(result)] == [*bad, "whole.jpg"]
+    [face] = records(result)[-1]["faces"]
+    assert face["points"]["nose_tip"] == pytest.approx(sample.points["nose_tip"], abs=3)
+
+
+@pytest.mark.parametrize("name", ["absent.npz", "a.png", "other.npz", "cut.npz"])
+def test_a_file_that_is_not_a_model(run, photo, model, name):
+    np.savez("other.npz", a=1)
+    Path("cut.npz").write_bytes(Path("other.npz").read_bytes()[:50])
+    result = run("detect", photo("a.png"), "--model", name)
+    [line] = result.stderr.splitlines()
+    assert result.exit_code == 1 and name in line and not result.stdout
+
+
+def test_drawing_overwrites_nothing(run, photo):
+    sources = [photo("x/a.png"), photo("y/a.png")]
+    before = Path("x/a.png").read_bytes()
+    assert run("detect", *sources, "--draw", "x").exit_code == 0
+    assert sorted(file.name for file in Path("x").iterdir()) == ["a (2).png", "a (3).png", "a.png"]
+    assert before == Path("x/a.png").read_bytes() != Path("x/a (2).png").read_bytes()
+
+
+def test_a_folder_on_all_cores_keeps_its_order(run, photo, sample):
+    names = [photo(f"many/{i:02}.png", np.roll(sample.image, i, axis=1)) for i in range(18)]
+    parallel, serial = (
+        records(run("detect", "many", "--jobs", 2)),
+        records(run("detect", "many", "--jobs", 1)),
+    )
+    assert [Path(record["image"]) for record in parallel] == list(map(Path, names))
+    assert parallel == serial
+
+
+def test_csv_and_pts_read_back(run, photo, sample, model):
+    pair = np.hstack([sample.image, sample.transformed(0.8).image])
+    names = [photo("=1+1, zoë.png", pair), photo("none.png", np.zeros((50, 50), np.uint8))]
+    expected = np.array([face.shape for face in model.detect(pair)])
+    table = run("detect", *names, "--format", "csv").stdout
+    assert [row[0] for row in csv.reader(table.splitlines())][1] == "'=1+1, zoë.png"
+    Path("points.csv").write_text(table, encoding="utf-8")
+    run("detect", *names, "--format", "pts", "--out", ".")
+    for dataset in lmkbook.load_dataset("points.csv"), lmkbook.load_dataset("."):
+        assert dataset.names == lmkbook.POINTS and dataset.unlabelled == ["none.png"]
+        assert dataset.shapes == pytest.approx(expected, abs=0.006)
+
+
+def test_a_video_gives_one_record_a_frame(run, sample):
+    video = cv2.VideoWriter("clip.mp4", cv2.VideoWriter.fourcc(*"mp4v"), 25, (224, 224))
+    for i in range(6):
+        video.write(np.roll(sample.image, 2 * i, axis=1)[..., ::-1])
+    video.release()
+    frames = records(run("detect", "clip.mp4"))
+    assert [record["frame"] for record in frames] == list(range(6))
+    xs = [record["faces"][0]["points"]["nose_tip"][0] for record in frames]
+    assert np.diff(xs) == pytest.approx(np.full(5, 2), abs=0.7)
+
+
+def test_train_then_evaluate_on_own_data(run, photo, held_out):
+    lines = ["image,point,x,y"]
+    for i, sample in enumerate(held_out):
+        image = sample.image if i % 2 else sample.grey
+        photo(f"own/{i}.png", image if i else np.zeros_like(image))
+        lines += [f"{i}.png,{n},{x},{y}" for n, (x, y) in enumerate(sample.shape[[2, 6, 17, 18]])]
+    Path("own/labels.csv").write_text("\n".join(lines))
+    photo("own/extra.png")
+    trained = run("train", "sdm", "own", "--out", "m.npz", "--set", "zooms=(0.5, 0.8)")
+    assert "1 photo without labels: extra.png" in trained.stderr
+    assert "no face was found (placed by their labels): 0.png" in trained.stderr
+    summary = json.loads(run("evaluate", "m.npz", "own", "--json").stdout)
+    assert (summary["images"], summary["missed"], summary["points"]) == (12, 1, list("0123"))
+    assert summary["median_error"] < 0.1 and "diagonal" in summary["unit"]
+
+
+def test_book_never_overwrites_edits(run):
+    assert run("book", "mine", "--no-open").exit_code == 0
+    Path("mine/01_five_minutes.ipynb").write_text("my edits")
+    Path("mine/05_svm.ipynb").unlink()
+    assert "1 files copied" in run("book", "mine", "--no-open").stdout
+    assert Path("mine/01_five_minutes.ipynb").read_text() == "my edits"
+
+
+def test_detection_loads_no_heavy_library(photo, tmp_path):
+    program = f"""
+import sys
+from lmkbook.cli import main
+for model in "mkl", "fdpca", "sdm":
+    try:
+        main(["detect", {photo("a.png")!r}, "--model", model, "--draw", "out"])
+    except SystemExit as done:
+        assert done.code == 0
+assert not {{"sklearn", "matplotlib", "scipy"}} & set(sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode == 0

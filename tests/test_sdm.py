@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge
+
+from lmkbook import SDMDetector
+from lmkbook.datasets.crops import CROP_FRAME
+from lmkbook.faces.frames import invert, similarity, transform, warp
+from lmkbook.sdm.features import stage_features
+from lmkbook.sdm.regression import ridge_regression
+
+
+@pytest.mark.parametrize("count", [4, 5000])
+def test_ridge_equals_scikit_learn_s(rng, count):
+    features, targets = rng.normal(3, 1, (count, 6)), rng.normal(size=(count, 2))
+    weights, bias = ridge_regression(features, targets, 70)
+    expected = Ridge(70).fit(features, targets)
+    assert weights == pytest.approx(expected.coef_.T)
+    assert bias == pytest.approx(expected.intercept_)
+
+
+def test_features_do_not_depend_on_the_face_s_size_or_tilt(model, sample):
+    def features(grey, shape):
+        return stage_features(grey, shape, model.mean_shape_, zoom=0.8)[0]
+
+    turn = similarity(1.7, 40, (150, 150), (112, 112))
+    plain = features(sample.grey, sample.shape)
+    turned = features(warp(sample.grey, invert(turn), (520, 520)), transform(turn, sample.shape))
+    shifted = features(sample.grey, sample.shape + 3)
+    assert np.linalg.norm(turned - plain) < 0.3 * np.linalg.norm(shifted - plain)
+
+
+def test_stages_descend_on_new_faces(train):
+    model = SDMDetector(zooms=(0.5, 0.8), grid=3, copies=3).fit(train[:36], judge=False)
+    paths = np.array([model.steps(crop, CROP_FRAME) for crop in train.crops[36:]])
+    truths = transform(CROP_FRAME, train.shapes[36:, None])
+    errors = np.linalg.norm(paths - truths, axis=3).mean(axis=(0, 2))
+    assert errors[2] < errors[1] < 0.7 * errors[0]
