@@ -1,0 +1,824 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 11. Gentle AdaBoost and FD-PCA
+#
+# Chapter 10 turned a block of pixels into a list of DSNRs. No single one of them tells us whether
+# the block is the corner of a mouth. But each gives a hint, and many hints can add up to a good
+# answer. *Boosting* is a way to choose the hints and to add them up. In this chapter we derive it,
+# and then put the whole detector of Júnior et al. together around it.
+#
+# **Goals.** After this chapter you can:
+#
+# - derive Gentle AdaBoost as Newton's method, and write it in a few lines;
+# - limit the search for a point to an ellipse;
+# - train a cascade, and turn the pixels that it accepts into one position;
+# - train the whole FD-PCA detector, and look at each of its steps;
+# - say what the paper's true and false positive rates show, and what they hide.
+#
+# **Before you start.** [Chapter 10](10_principal_components.ipynb). **Time.** About 70 minutes.
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.ticker import PercentFormatter
+
+import lmkbook
+from lmkbook import plots
+from lmkbook.datasets.crops import crop_faces
+from lmkbook.plots.widgets import choice, explore, slider, steps
+
+plots.use_style()
+DATASET = "practice"  # or "muct", after `lmkbook fetch muct`
+
+train, test = (
+    crop_faces(part.select("junior11").sample(count))  # the paper's eleven points
+    for part, count in zip(lmkbook.load_dataset(DATASET).split(), [120, 50])
+)
+train, test = (f[f.found & ~np.isnan(f.shapes).any(axis=(1, 2))] for f in (train, test))
+NAMES = train.names
+POINT = NAMES.index("mouth_right")  # our running example
+
+# %% [markdown]
+# ## Adding up weak rules
+#
+# We start with a made-up problem that we can draw. There are $m$ *samples*. Sample $i$ is a vector
+# $\mathbf{x}_i$ of features, here only two. It has a *label* $y_i$, which is $+1$ for a *positive*
+# and $-1$ for a *negative*. Later the positives will be true blocks and the negatives wrong ones.
+# Here, as there, the positives resemble each other and the negatives lie all around them.
+#
+# The simplest rule compares one feature with a threshold. It gives one value to the samples below
+# the threshold, and another to those above. Such a rule is called a *stump*.
+
+# %% mystnb={"image": {"alt": "A cloud of positives inside a ring of negatives, three times. Each panel has one straight cut, across or down, and each cut leaves many negatives on the side of the positives."}}
+rng = np.random.default_rng(0)
+angles, radii = rng.uniform(0, 2 * np.pi, 100), rng.normal(2.1, 0.45, 100)
+ring = radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+toy_x = np.vstack([rng.normal(0, 0.65, (100, 2)), ring])
+toy_y = np.repeat([1, -1], 100)
+
+
+def show_toy(ax, title, sizes=14):
+    sizes = np.broadcast_to(sizes, len(toy_y))
+    for label, marker, colour in (1, "o", "C1"), (-1, "s", "C0"):
+        own = toy_y == label
+        ax.scatter(
+            *toy_x[own].T, sizes[own], colour, marker=marker, ec="k", lw=0.3, label=f"{label:+}"
+        )
+    ax.set(title=title, xlabel="Feature 1", ylabel="Feature 2", aspect="equal")
+    ax.set(xlim=(-3.5, 3.5), ylim=(-3.5, 3.5))
+
+
+_, axes = plt.subplots(1, 3, figsize=(9, 3))
+for ax, (feature, threshold) in zip(axes, [(0, -1.3), (0, 1.3), (1, 1.3)]):
+    show_toy(ax, f"Is feature {feature + 1} above {threshold}?")
+    (ax.axhline if feature else ax.axvline)(threshold, color="black")
+axes[2].legend(title="Label", loc="center left", bbox_to_anchor=(1, 0.5))
+plt.show()
+
+# %% [markdown]
+# Each stump cuts off some negatives and is wrong about the rest. It is a *weak* rule. But different
+# stumps are wrong about different samples. So we add up $T$ of them, $f_1, \dots, f_T$, into a
+# *score*:
+#
+# $$
+# F(\mathbf{x}) = f_1(\mathbf{x}) + f_2(\mathbf{x}) + \dots + f_T(\mathbf{x}) .
+# $$
+#
+# We *accept* $\mathbf{x}$ as a positive if $F(\mathbf{x}) > 0$. Boosting builds this sum one term at
+# a time, and never changes a term once it is in. All we need is a way to choose the next one.
+#
+# ### A loss to make small
+#
+# The product $y_i F(\mathbf{x}_i)$ is called the *margin* of sample $i$. It is positive when the
+# verdict is right, and large when it is right with room to spare. We could count the negative
+# margins and try to lower the count. But a count does not react to a small change in $F$, so it
+# gives no sign of which way to go. We use a smooth stand-in, the *exponential loss*:
+#
+# $$
+# J(F) = \frac{1}{m} \sum_{i=1}^{m} e^{-y_i F(\mathbf{x}_i)} .
+# $$
+#
+# A mistake adds at least $e^0 = 1$ to the sum, and no term is negative. So $J$ is never below the
+# share of mistakes. If we push $J$ towards zero, the mistakes must go too.
+#
+# The loss also gives the score a meaning. Suppose that a share $q$ of the samples at some
+# $\mathbf{x}$ are positives. Their mean loss is $q e^{-F} + (1 - q) e^{F}$. Its derivative,
+# $-q e^{-F} + (1 - q) e^{F}$, is zero when $e^{2F} = q / (1 - q)$. So the best score there is
+#
+# $$
+# F = \frac{1}{2} \ln \frac{q}{1 - q} ,
+# $$
+#
+# half the logarithm of the odds. A score of 0 means even odds, and a score of 1 about 7 to 1.
+#
+# ### The Newton step
+#
+# We have some $F$, and want to add a term $f$. Write $f_i$ for $f(\mathbf{x}_i)$. The exponential of
+# a sum is a product, so
+#
+# $$
+# J(F + f) = \frac{1}{m} \sum_i e^{-y_i F(\mathbf{x}_i)}\, e^{-y_i f_i} = J(F) \sum_i w_i\, e^{-y_i f_i},
+# \qquad w_i = \frac{e^{-y_i F(\mathbf{x}_i)}}{m\, J(F)} .
+# $$
+#
+# The *weights* $w_i$ add up to 1. They are all that we need to remember of the earlier terms. A
+# sample that $F$ gets wrong has a large weight. One that it gets safely right has almost none.
+#
+# *Newton's method* replaces a function by the parabola that has the same value, slope and curvature,
+# and goes to the bottom of that. For the exponential, the parabola is
+# $e^{-u} \approx 1 - u + u^2/2$. Put in $u = y_i f_i$, and use $y_i^2 = 1$ twice:
+#
+# $$
+# e^{-y_i f_i} \approx 1 - y_i f_i + \tfrac12 f_i^2
+# = \tfrac12 + \tfrac12 \bigl(y_i^2 - 2 y_i f_i + f_i^2\bigr)
+# = \tfrac12 + \tfrac12 (y_i - f_i)^2 .
+# $$
+#
+# Constants do not move a minimum. So the Newton step is the $f$ that minimises
+#
+# $$
+# \sum_i w_i\, (y_i - f_i)^2 .
+# $$
+#
+# **The next term is a weighted least-squares fit to the labels.** After we add it, each weight is
+# multiplied by $e^{-y_i f_i}$, and all are rescaled to add up to 1. That is the whole of *Gentle
+# AdaBoost* (Friedman, Hastie and Tibshirani, 2000).
+#
+# ### The best stump
+#
+# Fix a feature and a threshold, and look at the samples on one side. Let $W = \sum w_i$ and
+# $S = \sum w_i y_i$, both summed over that side only. If the stump gives them the value $v$, their
+# squared error is
+#
+# $$
+# \sum w_i (y_i - v)^2 = W - 2 v S + v^2 W .
+# $$
+#
+# The derivative, $-2S + 2vW$, is zero at $v = S / W$. So the value of each side is the weighted mean
+# of its labels. To find the feature and the threshold, we try them all. Only thresholds between
+# two neighbouring samples can make a difference.
+
+# %%
+from lmkbook.fdpca.gentleboost import GentleBoostClassifier
+
+
+def best_stump(x, y, weights):
+    least = np.inf
+    for feature, column in enumerate(x.T):
+        ordered = np.unique(column)
+        thresholds = (ordered[:-1] + ordered[1:]) / 2
+        above = column > thresholds[:, None]  # one row for each threshold
+        low, high = (side @ (weights * y) / (side @ weights) for side in (~above, above))
+        errors = (y - np.where(above, high[:, None], low[:, None])) ** 2 @ weights
+        if errors[k := errors.argmin()] < least:
+            least, stump = errors[k], (feature, thresholds[k], low[k], high[k])
+    return stump
+
+
+def stump_values(stump, x):
+    feature, threshold, low, high = stump
+    return np.where(x[..., feature] > threshold, high, low)
+
+
+def gentle_adaboost(x, y, rounds):
+    weights, stumps = np.full(len(y), 1 / len(y)), []
+    for _ in range(rounds):
+        stumps.append(best_stump(x, y, weights))
+        weights = weights * np.exp(-y * stump_values(stumps[-1], x))
+        weights /= weights.sum()
+    return stumps
+
+
+stumps = gentle_adaboost(toy_x, toy_y, rounds=60)
+toy_scores = np.cumsum([stump_values(stump, toy_x) for stump in stumps], axis=0)
+
+booster = GentleBoostClassifier(n_estimators=60, max_depth=1, max_bins=200).fit(toy_x, toy_y)
+assert np.allclose(toy_scores, list(booster.staged_decision_function(toy_x)))
+
+for rounds in 1, 4, 15, 60:
+    margins = toy_y * toy_scores[rounds - 1]
+    print(f"T = {rounds:2}: loss {np.exp(-margins).mean():.2f}, wrong {np.mean(margins <= 0):.1%}")
+
+# %% [markdown]
+# The loss falls, and the share of mistakes stays below it. (The package saves time by trying only
+# about `max_bins` thresholds for each feature. Here we let it try them all.)
+#
+# **Predict.** How many stumps does it take to fence in the positives? And where will the heavy
+# samples be after 60 rounds: in the middle, on the border between the classes, or far outside?
+
+# %% tags=["nbval-ignore-output"]
+ticks = np.linspace(-3.5, 3.5, 141)
+plane = np.stack(np.meshgrid(ticks, ticks), axis=-1)
+plane_scores = np.cumsum([stump_values(stump, plane) for stump in stumps], axis=0)
+
+
+def draw_rounds(rounds):
+    losses = np.exp(-toy_y * toy_scores[rounds - 1])
+    weights = np.sort(losses / losses.sum())
+    figure, (left, right) = plt.subplots(1, 2, figsize=(7, 3.4), layout="none")
+    figure.subplots_adjust(0.07, 0.14, 0.98, 0.92)  # fixed margins are quicker to draw
+    style = {"cmap": "RdBu_r", "vmin": -5, "vmax": 5, "origin": "lower"}
+    left.imshow(plane_scores[rounds - 1], extent=(-3.5, 3.5, -3.5, 3.5), **style)
+    left.contour(ticks, ticks, plane_scores[rounds - 1], [0], colors="black", linewidths=1.2)
+    show_toy(left, "The score: red is above 0, blue below", 8)
+    show_toy(right, "The weights for the next round, as areas", 14 * losses / losses.mean())
+    return f"The heaviest 20 of the 200 samples hold {weights[-20:].sum():.0%} of the weight."
+
+
+explore(
+    draw_rounds,
+    "The sum of a few stumps encloses the positives in a box. Samples near its border are heavy.",
+    rounds=slider(1, 60, 15),
+)
+
+# %% [markdown]
+# Four stumps can make a box, and later ones adjust its sides and corners. The weight drains away from
+# the easy samples. It gathers on the border, and on strays that lie among the other class. So each
+# new stump works on what is still unsolved.
+#
+# Late in the run, the fence also grows thin strips that serve a single stray sample. Those will not
+# help on new data. Fitting the accidents of a training set is called *overfitting*. It is why a
+# classifier must be judged on samples that it has not seen.
+#
+# ### Why "gentle"?
+#
+# Let positives hold a share $q$ of the weight on one side of a stump. The Newton step gives that side
+# the mean label, $q - (1 - q) = 2q - 1$. We could instead minimise the loss there exactly. We did that
+# sum above, and got $\frac12 \ln \frac{q}{1 - q}$. The method that takes this step is called *Real
+# AdaBoost*.
+
+# %% mystnb={"image": {"alt": "Left: the exponential loss lies above the step that counts mistakes, and a parabola touches it at margin zero. Right: the exact step runs off to infinity as q nears 0 or 1, while the Newton step is a straight line from minus one to one."}}
+_, (left, right) = plt.subplots(1, 2, figsize=(8.4, 3))
+u = np.linspace(-1.5, 2.5, 401)
+left.plot(u, np.exp(-u), label="exponential loss")
+left.plot(u, 1 - u + u**2 / 2, "--", label="Newton's parabola")
+left.plot(u, u <= 0, ":", color="black", label="a mistake counts 1")
+left.set(xlabel="Margin u", ylabel="Loss")
+left.legend()
+q = np.linspace(0.001, 0.999, 500)
+right.plot(q, np.log(q / (1 - q)) / 2, label="exact (Real AdaBoost)")
+right.plot(q, 2 * q - 1, "--", label="Newton (Gentle AdaBoost)")
+right.set(xlabel="The positives' share q of the weight", ylabel="Value given to that side")
+right.legend()
+plt.show()
+
+# %% [markdown]
+# The two steps agree when a side is mixed. They part when it is nearly pure. If a side happens to
+# hold three positives and no negative, the exact step is infinite, and no later stump could undo it.
+# The Newton step never leaves the range from $-1$ to $1$. Certainty has to be earned over many rounds.
+#
+# ## Where to look
+#
+# Now back to faces. We will ask of one pixel after another: is the point here? The view has 10,000
+# pixels, and most of them need not be asked. A mouth corner is never on the forehead. Leaving such
+# places out saves time. It also saves mistakes, since the corner of an eye can look much like the
+# corner of a mouth.
+#
+# Let $\boldsymbol{\mu}$ be the mean of the point's positions in the training views, and $\Sigma$
+# their $2 \times 2$ covariance. How unusual is a position $\mathbf{p}$? The cloud of positions may be
+# wider one way than the other, so plain distance will not do. We take the offset
+# $\mathbf{p} - \boldsymbol{\mu}$ along each eigenvector $\phi_k$ of $\Sigma$, and count it in standard
+# deviations $\sqrt{\lambda_k}$. The sum of the squares is
+#
+# $$
+# d^2(\mathbf{p}) = \sum_{k=1}^{2} \frac{\bigl(\phi_k^\top (\mathbf{p} - \boldsymbol{\mu})\bigr)^2}{\lambda_k}
+# = (\mathbf{p} - \boldsymbol{\mu})^\top \Sigma^{-1} (\mathbf{p} - \boldsymbol{\mu}) ,
+# $$
+#
+# because $\Sigma^{-1} = \sum_k \phi_k \phi_k^\top / \lambda_k$. The number $d$ is the *Mahalanobis
+# distance*. The positions with $d$ below some limit fill an ellipse. The paper's eq. 9 makes that
+# ellipse a little larger than is needed to hold every training position $\mathbf{p}_i$:
+#
+# $$
+# d^2(\mathbf{p}) \le 1.05 \max_i d^2(\mathbf{p}_i) .
+# $$
+#
+# (As printed, eq. 9 takes the maximum of plain squared distances. That would compare pixels with
+# standard deviations, so we read it as above.) The pixels inside are the point's *candidates*.
+
+# %%
+from lmkbook.fdpca.prior import fit_ellipse
+
+positions = train.shapes[:, POINT]
+covariance = np.cov(positions.T, bias=True) + np.eye(2) / 12  # a little more, so it can be inverted
+
+
+def squared_distance(places):
+    offsets = places - positions.mean(axis=0)
+    return np.sum(offsets @ np.linalg.inv(covariance) * offsets, axis=-1)
+
+
+limit = 1.05 * squared_distance(positions).max()
+pixels = np.stack(np.meshgrid(range(100), range(100)), axis=-1)  # pixels[y, x] is (x, y)
+inside = squared_distance(pixels) <= limit
+candidates = pixels[inside]
+
+assert np.array_equal(candidates, fit_ellipse(positions, coverage=1, margin=1.05).pixels)
+covered = np.mean(squared_distance(test.shapes[:, POINT]) <= limit)
+print(f"{len(candidates)} candidates; the ellipse holds {covered:.0%} of the test labels")
+
+# %% mystnb={"image": {"alt": "Left: the training positions of a mouth corner on the mean face, inside their ellipse. Right: the overlapping ellipses of all eleven points."}}
+_, (left, right) = plt.subplots(1, 2, figsize=(6.6, 3.4))
+plots.show_image(train.views.mean(axis=0), ax=left, title="One point's training positions")
+plots.draw_points(left, positions, ms=3)
+left.contour(squared_distance(pixels), [limit], colors=plots.COLOURS["blue"])
+plots.show_image(train.views.mean(axis=0), train.shapes.mean(axis=0), right, "All eleven ellipses")
+for own in train.shapes.swapaxes(0, 1):
+    ellipse = fit_ellipse(own, coverage=1)
+    right.contour(ellipse.distances(pixels), [ellipse.limit], colors="C0", linewidths=1)
+plt.show()
+
+# %% [markdown]
+# Only a small part of the 10,000 pixels is left. The rule has two weak spots. A true point outside
+# its ellipse can never be accepted. And the size rests on the one most unusual training face, so a
+# single wrong label can make an ellipse huge. The setting `coverage` lets it leave out a share of
+# the training positions.
+#
+# ## Boosting the DSNRs
+#
+# The positives are the true blocks of chapter 10: those at the label and its eight neighbours. We
+# call a pixel *near* if it lies within 10% of the pupil distance from the label. The negatives are
+# drawn from the candidates that are not near. The few pixels in between are neither right nor wrong,
+# and we leave them out. The features are 30 signed DSNRs, with a ridge.
+
+# %%
+from lmkbook.faces.points import shape_size
+from lmkbook.fdpca.features import cut_blocks, fit_bank
+from lmkbook.fdpca.illumination import tan_triggs
+
+M = 21
+NEIGHBOURS = np.indices((3, 3)).reshape(2, -1).T - 1
+
+
+def training_blocks(faces):
+    true, wrong, rng = [], [], np.random.default_rng(0)
+    for view, shape in zip(faces.views, faces.shapes):
+        image, label, d_pupils = tan_triggs(view), shape[POINT], shape_size(shape, NAMES)
+        far = candidates[np.linalg.norm(candidates - label, axis=1) > 0.1 * d_pupils]
+        true.append(cut_blocks(image, np.rint(label) + NEIGHBOURS, M))
+        wrong.append(cut_blocks(image, rng.permutation(far)[:150], M))
+    return np.vstack(true), np.vstack(wrong)
+
+
+true_blocks, wrong_blocks = training_blocks(train)
+bank = fit_bank(true_blocks, "dsnr", components=30, ridge=10, signed=True)
+positives, negatives = bank(true_blocks), bank(wrong_blocks)
+new_positives, new_negatives = map(bank, training_blocks(test))
+print("positives:", positives.shape, " negatives:", negatives.shape)
+
+# %% [markdown]
+# A sum of stumps treats each feature on its own. It cannot say "this DSNR matters only when that one
+# is high". For that we split each side of a stump again, with a stump of its own. The result is a
+# *tree* of *depth* 2, with four *leaves*. Nothing else changes: each leaf's value is the weighted
+# mean of its labels. Let us compare depths, on the training faces and on the test faces.
+
+
+# %% mystnb={"image": {"alt": "The share of mistakes against the number of trees, for depths 1, 2 and 3. On the training blocks it falls to zero, sooner for deeper trees. On the test blocks it falls and then levels off above zero."}}
+def labelled(true, wrong):
+    return np.vstack([true, wrong]), np.repeat([1, -1], [len(true), len(wrong)])
+
+
+seen = labelled(positives, negatives[::8])  # about two negatives for each positive
+unseen = labelled(new_positives, new_negatives[::8])
+_, axes = plt.subplots(1, 2, figsize=(8.4, 3), sharey=True)
+for depth, line in (1, ":"), (2, "-"), (3, "--"):
+    booster = GentleBoostClassifier(n_estimators=200, max_depth=depth).fit(*seen)
+    for ax, (x, y) in zip(axes, [seen, unseen]):
+        mistakes = [np.mean(y * F <= 0) for F in booster.staged_decision_function(x)]
+        ax.semilogx(range(1, 201), mistakes, line, label=f"depth {depth}")
+axes[0].set(title="Training faces", xlabel="Number of trees", ylabel="Blocks judged wrongly")
+axes[1].set(title="Test faces", xlabel="Number of trees")
+axes[0].yaxis.set_major_formatter(PercentFormatter(1, 0))
+axes[1].legend()
+plt.show()
+
+# %% [markdown]
+# A hundred trees make far fewer mistakes than one. Deeper trees get there sooner. The training
+# error goes to zero or close to it, but the test error levels off above that. From then on, more
+# trees mostly cost time. We go on with 60 trees of depth 2.
+#
+# ## A cascade
+#
+# A few mistakes in a hundred sounds good. But each face has hundreds of wrong candidates, so several
+# will be accepted. Each is a *false positive*. To learn to reject them, the classifier should see
+# more negatives. Yet most negatives are easy, and would only slow the training down.
+#
+# So the paper uses a *cascade* of two stages, like the face finder of chapter 2. The first stage
+# learns from a random draw of the negatives. Then we run it on *all* of them. The second stage learns
+# from only those samples that the first accepts, so all its negatives are hard ones. A candidate must
+# pass both stages. We give it the sum of the two scores if it does, and else the score of the stage
+# that rejected it.
+#
+# The paper names only the true positives as the second stage's training set. A classifier needs
+# both classes, so we take it that the false positives go along.
+
+# %%
+from functools import partial
+
+from lmkbook.fdpca.cascade import boosted_stage, cascade_scores, fit_cascade
+
+learn = partial(boosted_stage, trees=60, depth=2)  # Gentle AdaBoost on (positives, negatives)
+
+
+def cascade_by_hand(true, wrong):
+    rng, stages = np.random.default_rng(0), []
+    while len(stages) < 2 and len(wrong):
+        drawn = rng.permutation(len(wrong))[: 2 * len(true)]
+        stages.append(stage := learn(true, wrong[drawn]))
+        true, wrong = true[stage.scores(true) > 0], wrong[stage.scores(wrong) > 0]
+    return stages
+
+
+def scores_by_hand(stages, x):
+    first, second = (stage.scores(x) for stage in stages)
+    return np.select([first <= 0, second <= 0], [first, second], first + second)
+
+
+cascade = cascade_by_hand(positives, negatives)
+packaged = fit_cascade(positives, negatives, learn, stages=2, negatives_ratio=2, random_state=0)
+expected = cascade_scores(packaged, new_positives)
+assert np.allclose(scores_by_hand(cascade, new_positives), expected, atol=1e-4)
+
+print("test blocks accepted   true   wrong")
+for count in 1, 2:
+    shares = [
+        np.mean(cascade_scores(cascade[:count], x) > 0) for x in (new_positives, new_negatives)
+    ]
+    print(f"after stage {count} {shares[0]:13.0%} {shares[1]:7.1%}")
+
+# %% [markdown]
+# The second stage removes a good part of the false positives. It also loses some true blocks, as a
+# later stage can only take away. We can afford that. Each face has nine true blocks, and a few are
+# enough.
+#
+# To see this in a picture, we score every candidate and write the score at its pixel. That makes a
+# *score map*. We show the test face on which the first stage accepts the most pixels.
+
+
+# %% mystnb={"image": {"alt": "A mouth with its labelled corner, the first stage's scores inside the ellipse, and the pixels accepted by one stage and by both. Fewer pixels are left after the second stage."}}
+def score_map(view, stages):
+    scores = np.full((100, 100), -np.inf)
+    scores[inside] = cascade_scores(stages, bank(cut_blocks(tan_triggs(view), candidates, M)))
+    return scores
+
+
+def accepted(scores):
+    return np.where(scores > 0, scores, np.nan)
+
+
+def zoom_in(ax, face):
+    x, y = positions.mean(axis=0)
+    ax.set(xlim=(x - 20, x + 20), ylim=(min(y + 20, 99), y - 20))
+    plots.draw_points(ax, test.shapes[face, POINT], "red", marker="X", ms=8, mec="white")
+
+
+first_maps = np.array([score_map(view, cascade[:1]) for view in test.views])
+both_maps = np.array([score_map(view, cascade) for view in test.views])
+busy = (first_maps > 0).sum(axis=(1, 2)).argmax()
+
+figure, axes = plt.subplots(1, 4, figsize=(9, 2.5))
+plots.show_image(test.views[busy], ax=axes[0], title="The label")
+panels = {
+    "Stage 1: scores": first_maps[busy],
+    "Accepted by stage 1": accepted(first_maps[busy]),
+    "Accepted by both": accepted(both_maps[busy]),
+}
+for ax, (title, scores) in zip(axes[1:], panels.items()):
+    picture = plots.show_map(scores, test.views[busy], ax, title, vmin=-10, vmax=10)
+figure.colorbar(picture, label="Score", shrink=0.8)
+for ax in axes:
+    zoom_in(ax, busy)
+plt.show()
+
+# %% [markdown]
+# ## From pixels to a point
+#
+# The cascade gives us patches of pixels, and we want one position. The paper says only that "a simple
+# clustering algorithm" groups those that are close. Here is ours. Two accepted pixels are *linked* if
+# they are at most 2 apart in both $x$ and $y$, so that one missing pixel does not break a patch. A
+# *cluster* is all that can be reached from one pixel by following links.
+#
+# Let a cluster have the pixels $\mathbf{p}_j$, with the scores $F_j$. We give it a *strength* and a
+# *centre*:
+#
+# $$
+# \text{strength} = \sum_j F_j, \qquad \text{centre} = \frac{\sum_j F_j\, \mathbf{p}_j}{\sum_j F_j} .
+# $$
+#
+# The centre is a mean, so it can lie between pixels. The strength favours a broad patch of high
+# scores over a lone lucky pixel.
+
+# %%
+from lmkbook.fdpca.clustering import find_clusters
+
+
+def clusters_by_hand(scores):
+    waiting, found = {(x, y) for y, x in np.argwhere(scores > 0)}, []
+    while waiting:
+        members = [waiting.pop()]
+        for x, y in members:  # the list grows while we walk along it
+            linked = {(u, v) for u, v in waiting if abs(u - x) <= 2 and abs(v - y) <= 2}
+            waiting -= linked
+            members.extend(linked)
+        own = np.array([scores[y, x] for x, y in members])
+        found.append((own.sum(), *(own @ members / own.sum())))
+    return sorted(found, reverse=True)  # (strength, x, y), strongest first
+
+
+for scores in both_maps:
+    expected = [(cluster.strength, *cluster.centre) for cluster in find_clusters(scores)]
+    assert np.allclose(clusters_by_hand(scores), expected)
+
+# %% [markdown]
+# Nothing forces us to accept at a score of 0. We can subtract any threshold from the map first. The
+# next picture does so for the first stage alone.
+#
+# **Predict.** As the threshold rises, the patches shrink. Does the centre of the strongest one move
+# much? What goes wrong when the threshold is very low, and when it is very high?
+
+
+# %% tags=["nbval-ignore-output"]
+def draw_clusters(face, threshold):
+    scores = first_maps[face] - threshold
+    found = find_clusters(scores)
+    _, ax = plt.subplots(figsize=(3.6, 3.6))
+    plots.show_map(accepted(scores), test.views[face], ax, "Cross: label. Rings: centres")
+    zoom_in(ax, face)
+    for rank, cluster in enumerate(found):
+        ring = {"ms": 7 if rank else 15, "mfc": "none", "mec": "white", "mew": 2}
+        plots.draw_points(ax, cluster.centre, **ring)
+    if not found:
+        return "No pixel is accepted."
+    miss = np.linalg.norm(found[0].centre - test.shapes[face, POINT])
+    return (
+        f"Clusters: {len(found)}. The strongest (large ring) is {miss:.1f} pixels from the label."
+    )
+
+
+explore(
+    draw_clusters,
+    "Accepted pixels near a mouth corner, with a ring at the centre of each cluster.",
+    face=slider(0, len(test) - 1, int(busy)),
+    threshold=slider(-20, 20, 0, step=2),
+)
+
+# %% [markdown]
+# On most faces the strongest centre hardly moves over a wide range. With a very low threshold the
+# patches merge, and the centre drifts towards the middle of the ellipse. With a very high one there
+# is no cluster, and so no answer.
+#
+# One threshold need not suit every face. So the package can also set it for each map, at a share of
+# that map's best score. The setting is called `prune`. The paper has no such step, and we leave it at 0.
+#
+# ## The whole detector
+#
+# We now have every part. For each point in turn, FD-PCA does this:
+#
+# 1. Take the 100×100 view, and correct its lighting (chapters 2 and 10).
+# 2. Cut a block at each candidate in the point's ellipse.
+# 3. Turn each block into its DSNRs (chapter 10).
+# 4. Score them with the cascade.
+# 5. Group the accepted pixels into clusters.
+#
+# `FDPCADetector` learns an ellipse, a bank of filters and a cascade for each point. Its method `steps`
+# returns all that it computes on the way.
+#
+# The paper stops at the clusters. So a point may have several answers, or none. To get one shape we
+# must decide, and the package has two ways. With `decision="strongest"`, each point takes its
+# strongest cluster, or its mean position if it has none.
+
+# %%
+model = lmkbook.FDPCADetector(block_size=M, components=30, ridge=10, signed=True)
+model.set_params(coverage=1, stride=1, prune=0, negatives_per_face=150)
+model.set_params(stages=2, trees=60, depth=2, negatives_ratio=2)  # all as we chose them above
+model.fit(train, judge=False)  # the judge gives confidences, which we do not need here
+
+model.set_params(decision="strongest")
+results = [model.steps(view) for view in test.views]
+strongest = np.array([result.shape for result in results])
+
+for point, scores in enumerate(results[0].maps):
+    found = clusters_by_hand(scores)
+    by_hand = found[0][1:] if found else train.shapes[:, point].mean(axis=0)
+    assert np.allclose(by_hand, strongest[0, point], atol=1e-3)
+
+# %% [markdown]
+# That treats each point alone. But chapter 2 showed that the points move together, and built a prior
+# over whole shapes. With `decision="prior"` the detector uses it. This is our addition to the paper.
+#
+# 1. Start at the mean shape. Move each point to the centre of the high scores around it. Treat these
+#    places as noisy sightings, and let `posterior_mean` find the likeliest shape. Repeat, looking in
+#    a smaller neighbourhood each time. This gives a first guess.
+# 2. Each point takes the cluster nearest to its guess, if there is one within a few pixels.
+# 3. Call `posterior_mean` once more. It trusts the points that have a cluster, and places the others
+#    mostly by them.
+#
+# Here are both decisions, on the test face where they differ most.
+
+# %% mystnb={"image": {"alt": "Four steps on one face: the corrected view, the accepted pixels of all points, the strongest clusters, of which at least one is far from its label, and the shape chosen with the prior, which is closer."}}
+model.set_params(decision="prior")
+with_prior = np.array([model.steps(view).shape for view in test.views])
+shown = np.linalg.norm(with_prior - strongest, axis=2).mean(axis=1).argmax()
+
+_, axes = plt.subplots(1, 4, figsize=(9.6, 2.7))
+plots.show_image(results[shown].corrected, ax=axes[0], title="Corrected")
+all_points = accepted(results[shown].maps.max(axis=0))
+plots.show_map(all_points, test.views[shown], axes[1], "Accepted, for any point", vmin=-20, vmax=20)
+for ax, shapes, title in zip(axes[2:], [strongest, with_prior], ["Strongest", "With the prior"]):
+    plots.show_image(test.views[shown], ax=ax, title=title)
+    ax.plot(*np.stack([test.shapes[shown], shapes[shown]]).transpose(2, 0, 1), "w", lw=1)
+    plots.draw_points(ax, test.shapes[shown], "sky")
+    plots.draw_points(ax, shapes[shown], "orange", marker="X", ms=6)
+plt.show()
+
+d_pupils = shape_size(test.shapes, NAMES)
+answers = {"mean shape": model.mean_shape_, "strongest": strongest, "with the prior": with_prior}
+print(f"{'':15}{'mean error':>11}{'points near':>13}")
+for name, shapes in answers.items():
+    errors = np.linalg.norm(shapes - test.shapes, axis=2) / d_pupils[:, None]
+    print(f"{name:15}{errors.mean():11.1%}{np.mean(errors < 0.1):13.0%}")
+
+# %% [markdown]
+# Dots are labels and crosses are answers. Both decisions are far ahead of the mean shape. The prior
+# adds little where a point is plain to see. It earns its keep where a point has no cluster, or a
+# false one.
+#
+# To use such a model on photos, leave out `judge=False` and call `detect`, as in chapter 1.
+# `lmkbook.load_model("fdpca")` gives one that is already trained, for all 21 points.
+#
+# ## How the paper counts
+#
+# Júnior et al. do not report an error for each face. They report two rates for each point. The paper
+# gives only the 10% rule for them, so the details are our reading:
+#
+# - The *true positive rate*, TP, is the share of faces on which *some* accepted pixel is near.
+# - The *false positive rate*, FP, is the share of the candidates that are accepted and not near.
+#
+# We add a third, *top-1*: the share of faces on which the centre of the strongest cluster is near.
+
+# %%
+from lmkbook.evaluation.rates import detection_rates
+
+maps = np.array([result.maps for result in results])  # (faces, points, 100, 100)
+is_candidate = np.isfinite(maps)
+offsets = np.arange(100) - test.shapes[..., None]  # of each column and each row from the label
+radius = 0.1 * d_pupils[:, None, None, None]
+near = np.hypot(offsets[:, :, 0, None, :], offsets[:, :, 1, :, None]) < radius
+
+
+def rates_by_hand(maps):
+    tp = ((maps > 0) & near).any(axis=(2, 3))
+    fp = ((maps > 0) & ~near).sum(axis=(2, 3)) / is_candidate.sum(axis=(2, 3))
+    top1 = np.zeros_like(tp)
+    for face, point in np.ndindex(tp.shape):
+        for cluster in find_clusters(maps[face, point])[:1]:
+            miss = np.linalg.norm(cluster.centre - test.shapes[face, point])
+            top1[face, point] = miss < 0.1 * d_pupils[face]
+    return np.array([tp, fp, top1])
+
+
+ours, packaged_rates = rates_by_hand(maps), detection_rates(model, test[:5])
+expected = packaged_rates.true_positive, packaged_rates.false_positive, packaged_rates.top1
+assert np.allclose(ours[:, :5], expected)
+print("TP {:.0%}, FP {:.1%}, top-1 {:.0%}".format(*ours.mean(axis=(1, 2))))
+print(f"near candidates for each point: about {(near & is_candidate).sum(axis=(2, 3)).mean():.0f}")
+
+# %% [markdown]
+# The paper's Table 1 has a TP from 88% to 97% for FD-PCA, on real photos. Is that impressive? As in
+# chapter 3, we ask what a baseline would get. This one never looks at the photo. It accepts each
+# candidate at random, with some small probability $a$.
+#
+# **Predict.** If it accepts one candidate in twenty, what is its TP: 5%, 50% or more?
+
+# %% tags=["nbval-ignore-output"]
+lots = np.random.default_rng(0).random(maps.shape, dtype=np.float32)
+guessed = {
+    percent: rates_by_hand(np.where(is_candidate, percent / 100 - lots, -np.inf))
+    for percent in (0.5, 1, 2, 5, 10)
+}
+
+
+def draw_rates(percent, point):
+    which = slice(None) if point == "all" else [NAMES.index(point)]
+    _, ax = plt.subplots(figsize=(6.4, 3))
+    for shift, label, rates in (-0.2, "FD-PCA", ours), (0.2, "at random", guessed[percent]):
+        heights = rates[:, :, which].mean(axis=(1, 2))
+        bars = ax.bar(np.arange(3) + shift, heights, 0.38, label=label, hatch="//" * (shift > 0))
+        ax.bar_label(bars, fmt="{:.1%}")
+    ax.set_xticks(range(3), ["TP", "FP", "top-1"])
+    ax.set(ylabel="Rate", ylim=(0, 1.1))
+    ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    ax.legend(loc="upper center")
+
+
+explore(
+    draw_rates,
+    "Bars for FD-PCA and for random guessing. Guessing has a high TP too, but a low top-1.",
+    percent=steps(list(guessed), 5, label="accepted at random (%)"),
+    point=choice(["all", *NAMES]),
+)
+
+# %% [markdown]
+# Much more. A point has roughly $n = 40$ near candidates, and one hit among them is enough. The chance
+# that all $n$ are passed over is $(1 - a)^n$, so
+#
+# $$
+# \text{TP} = 1 - (1 - a)^n, \qquad \text{and} \qquad 1 - 0.95^{40} \approx 87\% .
+# $$
+#
+# The measured rate is a little lower, since some faces have fewer near candidates than that.
+#
+# So TP means little without FP beside it. The paper does give both, and its FP for FD-PCA is below
+# 0.1%. At such a rate, guessing would get nowhere. But the paper does not say what it divides by. The
+# same false pixels make a far smaller share of a whole photo than of an ellipse, so we cannot set its
+# FP beside ours. Top-1 has neither problem. It asks for one answer, as a user would.
+#
+# Keep in mind that our detector has the ridge and the sign of chapter 10. `VARIANTS["published"]`, in
+# `lmkbook.fdpca.detector`, holds the settings for the method as published.
+# [Chapter 13](13_do_the_papers_hold.ipynb) compares the two on real
+# photos, along with the paper's own baselines.
+#
+# ## Summary
+#
+# - Boosting builds a score as a sum of weak rules. The exponential loss gives each sample a weight,
+#   which is large where the sum is still wrong.
+# - A Newton step on that loss is a weighted least-squares fit to the labels. Its values lie between
+#   $-1$ and $1$. This is Gentle AdaBoost.
+# - An ellipse of Mahalanobis distance limits each point's candidates.
+# - The second stage of a cascade learns from the mistakes of the first.
+# - Clusters turn accepted pixels into positions, and the shape prior can choose among them.
+# - A rate that rewards any hit can be won by guessing. Report the one answer that you would use.
+#
+# This detector scores thousands of pixels to place eleven points.
+# [Chapter 12](12_supervised_descent.ipynb) builds one that scores none.
+#
+# ## Test yourself
+#
+# **1.** One side of a stump holds positives of total weight 0.3, and negatives of total weight 0.1.
+# What value does it get? By what factor does each weight change, before the rescaling?
+#
+# <details><summary>Answer</summary>
+#
+# The value is $S / W = 0.2 / 0.4 = 0.5$. The positives' weights are multiplied by
+# $e^{-0.5} \approx 0.61$, and the negatives' by $e^{0.5} \approx 1.65$.
+#
+# </details>
+#
+# **2.** DSNRs differ greatly in size. Would the stumps do better if we replaced each by its cube root?
+#
+# <details><summary>Answer</summary>
+#
+# No. A stump depends only on the order of a feature's values, and the cube root keeps that order. The
+# training samples are split in just the same ways.
+#
+# </details>
+#
+# **3.** One training face has its mouth corner labelled on the cheek. Which parts of the detector
+# suffer?
+#
+# <details><summary>Answer</summary>
+#
+# The ellipse grows to hold the label, so there are more candidates on every face. And nine blocks of
+# cheek count as positives. They are hard to get right, so their weights grow, and trees are spent on
+# them. Gentle steps slow this down, but do not stop it.
+#
+# </details>
+#
+# **4.** A candidate has a first-stage score of 0. Is there an even chance that it is the point?
+#
+# <details><summary>Answer</summary>
+#
+# No, much less. The score estimates the odds in the mix that the stage was trained on, which had two
+# negatives for each positive. An ellipse has dozens for each. So the ratio of negatives acts like a
+# threshold: the more of them, the stricter the stage.
+#
+# </details>
+#
+# **5.** Can adding a third stage raise the TP?
+#
+# <details><summary>Answer</summary>
+#
+# No. It accepts only pixels that the first two accept, so TP and FP can only fall or stay. Top-1 can
+# go either way.
+#
+# </details>
+#
+# ## Further reading
+#
+# - J. Friedman, T. Hastie and R. Tibshirani, "Additive logistic regression: a statistical view of
+#   boosting", *Annals of Statistics* 28(2), 2000. The exponential loss, and Gentle AdaBoost.
+# - Y. Freund and R. Schapire, "A decision-theoretic generalization of on-line learning and an
+#   application to boosting", *Journal of Computer and System Sciences* 55(1), 1997. The first AdaBoost.
+# - P. Viola and M. Jones, "Robust real-time face detection", *International Journal of Computer
+#   Vision* 57(2), 2004. A long cascade of boosted stumps.
+# - W. Júnior, G. Araújo, E. da Silva and S. Goldenstein, "Facial fiducial points detection using
+#   discriminative filtering on principal components", *ICIP*, 2010. This chapter covers its section 4.
+# - J. Saragih, S. Lucey and J. Cohn, "Deformable model fitting by regularized landmark mean-shift",
+#   *International Journal of Computer Vision* 91(2), 2011. How score maps and a prior agree on a shape.
