@@ -83,10 +83,11 @@ plt.show()
 # A *landmark*, or simply a *point*, is a place that can be recognised on every face, such as the
 # tip of the nose. The $P$ points of one face make its *shape* $\mathbf{s}$, an array with $P$ rows
 # and the two columns $x$ and $y$. A shape that is given with a photo as the right answer is that
-# photo's *labels*. We use $P = 21$ points, and each has a name.
+# photo's *labels*. We use $P = 21$ points, and each has a name. Rows 0 and 1 are the right and the
+# left pupil.
 #
 # Here is a labelled *practice face*. The person does not exist; the end of the chapter shows how
-# such photos are made.
+# such photos are made. In the code, `roll` tilts the head towards a shoulder, in degrees.
 
 # %% mystnb={"image": {"alt": "A practice face with 21 points. Lines lead from each point to its name. Names with the word right stand on the left of the picture."}}
 from lmkbook.datasets.practice import Look, practice_face
@@ -149,8 +150,8 @@ print("right_pupil:", IBUG["right_pupil"])  # {their row: weight}
 
 # %% [markdown]
 # Such a conversion is never perfect. That mean stays put when the eye looks sideways, and a pupil
-# does not. Even points of the same name can differ: a brow fades out, and each set has its own
-# idea of where it ends. [Chapter 3](03_measuring.ipynb) measures the effect.
+# does not. Even points of the same name can differ: a brow fades out, and each set has its own idea
+# of where it ends. [Chapter 3](03_measuring.ipynb) shows what such a difference costs.
 #
 # ### Mirroring
 #
@@ -342,6 +343,9 @@ assert np.abs(difference).max() < 3  # OpenCV rounds positions and grey levels
 print(f"scale {example_frame[0, 0]:.1f}, shift {example_frame[:, 2].round(1)}")
 
 # %% [markdown]
+# The shift is not quite the box's corner $(42, 50)$. It is where the *centre* of the view's first
+# pixel lands. That pixel starts at the box's edge, $x = 41.5$, and is 1.4 photo pixels wide.
+#
 # The package's `warp` also repeats the edge pixels where a frame hangs over the photo's border. And
 # it blurs a large face before shrinking it, for a reason that [chapter 4](04_patch_pyramids.ipynb)
 # explains.
@@ -444,8 +448,9 @@ plt.show()
 # a = \frac{V}{U} = \frac{\sum_p u_p^* v_p}{\sum_p \lvert u_p \rvert^2}.
 # $$
 #
-# This is the formula for the slope of a least-squares line, with complex numbers in it. Let us
-# test it on a shape that we have scaled by 0.8 and turned by 20°.
+# This is the formula for the slope of a least-squares line, with complex numbers in it. Let us test
+# it on a shape that we have scaled by 0.8 and turned by 20°. In NumPy $i$ is `1j`, so
+# `shape @ [1, 1j]` turns each row $(x, y)$ into $x + iy$.
 
 # %%
 from lmkbook.faces.frames import fit_similarity, similarity
@@ -502,8 +507,9 @@ plt.show()
 #
 # Here $\boldsymbol{\mu}$ is the mean shape and $\Sigma$ is the 42×42 covariance matrix. This is a
 # *prior*: what we believe about the shape before we look at a single pixel of the view. We fit it
-# in the finder's frames, since that is where it will be used. A small *slack* is added to each
-# variance, so that no shape is quite impossible.
+# in the finder's frames, since that is where it will be used. A small *slack*, here 0.05 squared
+# pixels, is added to each variance on the diagonal of $\Sigma$, so that no shape is quite
+# impossible.
 
 # %%
 from lmkbook.faces.shape_prior import complete_shapes, fit_shape_prior
@@ -523,10 +529,10 @@ print(
 )
 
 # %% [markdown]
-# An eigenvector $\phi_i$ of $\Sigma$ is a way for all the points to move together. It is called a
-# *mode*, or a *principal component*. Its eigenvalue $\lambda_i$ is the variance of the shapes along
-# it. So $\boldsymbol{\mu} + c \sqrt{\lambda_i}\, \phi_i$ is the shape that lies $c$ standard
-# deviations from the mean along mode $i$.
+# An eigenvector $\phi_i$ of $\Sigma$, of length 1, is a way for all the points to move together. It
+# is called a *mode*, or a *principal component*. Its eigenvalue $\lambda_i$ is the variance of the
+# shapes along it. So $\boldsymbol{\mu} + c \sqrt{\lambda_i}\, \phi_i$ is the shape that lies $c$
+# standard deviations from the mean along mode $i$.
 #
 # **Predict.** What will the largest modes be: smiles and raised brows, or something duller?
 
@@ -561,12 +567,14 @@ explore(
 )
 
 # %% [markdown]
-# The largest modes mostly tilt, shift, turn or resize the whole face. Expressions come later. And a
-# handful of modes hold most of the variance: a shape has 42 numbers, but far fewer ways to vary.
+# The largest modes mostly shift, tilt or resize the whole face, or turn it aside. Expressions come
+# later. And a handful of modes hold most of the variance: a shape has 42 numbers, but far fewer
+# ways to vary.
 #
 # So some points tell us a lot about the others. The method `prior.posterior_mean(seen, variance)`
 # takes sightings of the points, each with an error of that variance, and returns the likeliest
-# shape. A point that was not seen is NaN. Let us hide the mouths of some new faces and guess them.
+# shape. A point that was not seen is NaN. (The [appendix](16_appendix.ipynb) has the mathematics,
+# under "Knowing a part".) Let us hide the mouths of some new faces and guess them.
 
 # %%
 new_shapes = crop_faces(test.sample(30)).shapes
@@ -691,6 +699,11 @@ explore(
 # expressions and proportions would lead. Try it.
 #
 # </details>
+#
+# ## Exercises
+#
+# In the [exercise sheet](exercises/02_faces_and_frames.ipynb) you mend mirrored labels, align
+# shapes with weights, and count the modes of a rigid face. Each answer has a check.
 #
 # ## Further reading
 #

@@ -141,14 +141,15 @@ explore(
 # When one point matters to you, look at that point's own errors. We do so below.
 #
 # The ruler has a weakness as well. When a head turns aside, the pupils come closer together in the
-# photo, and the same miss counts for more. For the nearly frontal faces of this book the effect is
-# small. Work on profile views uses other rulers, such as the size of the box. Errors that were
+# photo, and the same distance counts for more. For the nearly frontal faces of this book the effect
+# is small. Work on profile views uses other rulers, such as the size of the box. Errors that were
 # measured with different rulers, or on different points, cannot be compared.
 #
 # ## The errors of many faces
 #
 # Now run the detector on the whole test set. It gets each photo and nothing else, so it has to find
-# the face first. Sometimes it will not. We give such a *miss* an infinite error.
+# the face first. Sometimes it will not: the finder offers no box, or the detector sees no face in
+# the box. We give such a *miss* an infinite error.
 
 
 # %%
@@ -210,8 +211,9 @@ plt.show()
 #
 # ### Misses count
 #
-# It is tempting to score only the faces that were found. After all, a miss is the finder's fault.
-# But the missed faces are the hard ones, so leaving them out rewards a detector for giving up.
+# It is tempting to score only the faces that were found. After all, a miss is often the finder's
+# fault. But the missed faces are the hard ones, so leaving them out rewards a detector for giving
+# up.
 #
 # We can see this with a harder set of practice faces. Each answer comes with a *confidence*, the
 # detector's own estimate of the chance that it is a success. Let the detector refuse the faces of
@@ -291,7 +293,7 @@ plt.show()
 # ## Wrong, or only different?
 #
 # Which points are the hard ones? And are their errors random, or always in the same direction? To
-# see that we need each miss as an arrow, not only as a length.
+# see that we need each error as an arrow, not only as a length.
 #
 # Arrows from different photos must be made comparable, as the faces differ in size and tilt. Complex
 # numbers do this in one step. Write the label of point $p$ as $z_p = x + iy$, and the answer as
@@ -452,8 +454,8 @@ plt.show()
 
 # %% [markdown]
 # With folds by photo, the copycat looks like a fine detector. With folds by person it is no better
-# than the mean shape. It has learned these people, and next to nothing about faces. Every trained
-# model memorises a little, so every model gains something from this leak.
+# than the mean shape. It has learned these people, and next to nothing about faces. Most trained
+# models memorise a little, and so gain something from this leak.
 #
 # The cure is to **split by subject**, and `Dataset.split` always does:
 
@@ -517,8 +519,9 @@ for share, n in (1, 20), (0.95, 100), (0.95, 1521):
 
 # %% [markdown]
 # With 100 faces, "95%" means anything from about 89% to 98%. With the 1,521 photos of BioID the
-# interval is about one point either way, *if* the photos are independent. They are not. BioID shows
-# only 23 people, and a detector that is troubled by someone's beard is troubled in all their photos.
+# interval is about one percentage point either way, *if* the photos are independent. They are not.
+# BioID shows only 23 people, and a detector that is troubled by someone's beard is troubled in all
+# their photos.
 #
 # ### An interval for anything
 #
@@ -676,6 +679,11 @@ print(f"median gain: {np.median(gain):.1%} of the pupil distance, from {low:.1%}
 # worth little more than five independent tests.
 #
 # </details>
+#
+# ## Exercises
+#
+# In the [exercise sheet](exercises/03_measuring.ipynb) you find a leak, measure the area under an
+# error curve, and work out what another photo of the same person is worth. Each answer has a check.
 #
 # ## Further reading
 #

@@ -233,20 +233,23 @@ plt.show()
 # neighbours. A neighbour at the distance $d$ gets a weight in proportion to $\exp(-d^2 / 2\sigma^2)$,
 # where $\sigma$ sets the width of the blur.
 #
-# How wide should it be? Blurring is an average over random shifts $d$, drawn from a Gaussian. For
+# How wide should it be? The weights are positive and sum to one, like probabilities. So blurring is
+# an average over random shifts $d$, drawn from a Gaussian with the standard deviation $\sigma$. For
 # our stripes, $\cos(2\pi f(x + d))$ splits into
-# $\cos(2\pi f x)\cos(2\pi f d) - \sin(2\pi f x)\sin(2\pi f d)$. The second term averages to zero, as
-# $d$ is as often negative as positive. The average of $\cos(2\pi f d)$ is a standard result, the
-# characteristic function of the Gaussian. So the stripes stay where they are, and their strength is
-# multiplied by
+# $\cos(2\pi f x)\cos(2\pi f d) - \sin(2\pi f x)\sin(2\pi f d)$. The second term averages to zero,
+# as $d$ is as often negative as positive. For the first we need a standard integral: the average of
+# $\cos(\omega d)$ is $\exp(-\omega^2 \sigma^2 / 2)$. Here $\omega = 2\pi f$. So the stripes stay
+# where they are, and their strength is multiplied by
 #
 # $$
 # \exp(-2\pi^2 \sigma^2 f^2) .
 # $$
 #
-# We take $\sigma = 0.45\,\Delta$. The worst stripes are those with $f = 1/\Delta$, which would pose
-# as a flat area. They keep $\exp(-2\pi^2 \cdot 0.45^2)$ of their strength, or about 2%. Coarse
-# stripes with $f = 1/(8\Delta)$, one across the whole patch, keep about 94%.
+# We take $\sigma = 0.45\,\Delta$. Stripes with $f = 1/\Delta$ would pose as a flat area. They keep
+# $\exp(-2\pi^2 \cdot 0.45^2)$ of their strength, or about 2%. Coarse stripes with
+# $f = 1/(8\Delta)$, one across the whole patch, keep about 94%. It is a compromise: at
+# $f = 1/(2\Delta)$, where aliasing begins, about 37% is still left. At stride 1 no pixel is
+# dropped, so there we do not blur.
 #
 # **Predict.** We shrink a 37×37 patch of the portrait, move it by one pixel, and shrink it again. The
 # two results should be nearly the same. Are they, without blur? What is lost with far too much?
@@ -475,9 +478,10 @@ explore(
 #
 # ## Which samples to take
 #
-# A training *sample* is a pyramid $\mathbf{x}_i$ with a label $y_i$. (From here on, $y_i$ with an
-# index is such a label, not a coordinate.) A *positive* sample has $y_i = +1$ and means "this is the
-# point". A *negative* one has $y_i = -1$.
+# A training *sample* is a pyramid $\mathbf{x}_i$ with a label $y_i$. (Two words change their
+# meaning here. This sample is one pixel's pyramid, not a whole photo like chapter 2's `Sample`. And
+# its label $y_i$ is a class, not a position.) A *positive* sample has $y_i = +1$ and means "this is
+# the point". A *negative* one has $y_i = -1$.
 #
 # Each face offers one true pixel and 9,999 others. Taking them all would be slow, and most of them
 # are plain skin or background, which teach little. The paper takes 25 from each face:
@@ -525,8 +529,8 @@ plt.show()
 # teaches exactness, mainly through the narrow levels. At 9 pixels even the wide level has changed.
 #
 # The pixels between the block and the inner ring get no label. They are neither clearly right nor
-# clearly wrong. It also fits our measure: 4 pixels is a little over 10% of the pupil distance, which is
-# where chapter 3 drew the line between success and failure.
+# clearly wrong. The inner ring also fits our measure: 4 pixels is a little over 10% of the pupil
+# distance, which is where chapter 3 drew the line between success and failure.
 #
 # Here is the whole training set for our point. It is what the next chapters learn from.
 
@@ -607,6 +611,11 @@ print("positives:", np.sum(labels > 0), " negatives:", np.sum(labels < 0))
 # an eye from a cheek, but not the corner from a spot 4 pixels away. Its peak would be broad.
 #
 # </details>
+#
+# ## Exercises
+#
+# In the [exercise sheet](exercises/04_patch_pyramids.ipynb) you predict aliases, take a soft shadow
+# out of a patch, and make one level from another. Each answer has a check.
 #
 # ## Further reading
 #

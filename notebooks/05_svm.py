@@ -79,9 +79,10 @@ plt.show()
 # f(\mathbf{x}) = \mathbf{w} \cdot \mathbf{x} + b .
 # $$
 #
-# The vector $\mathbf{w}$ holds the *weights*, the number $b$ is the *bias*, and $f(\mathbf{x})$ is
-# the *score*. We want it positive on the positives and negative on the negatives. Both wishes fit
-# in one: $y_i f(\mathbf{x}_i) > 0$. The patches that score exactly zero form a flat *boundary*, and
+# The dot product $\mathbf{w} \cdot \mathbf{x}$ is the same as $\mathbf{w}^\top \mathbf{x}$. The
+# vector $\mathbf{w}$ holds the *weights*, the number $b$ is the *bias*, and $f(\mathbf{x})$ is the
+# *score*. We want it positive on the positives and negative on the negatives. Both wishes fit in
+# one: $y_i f(\mathbf{x}_i) > 0$. The patches that score exactly zero form a flat *boundary*, and
 # $\mathbf{w}$ is at right angles to it.
 
 # %% [markdown]
@@ -189,17 +190,19 @@ plt.show()
 # four steps.
 #
 # **Step 1: turn the constraints into fines.** Give each margin constraint a multiplier
-# $\alpha_i \ge 0$, and each $\xi_i \ge 0$ a multiplier $\nu_i \ge 0$. Subtract multiplier times
-# constraint from the objective. The result is the *Lagrangian*:
+# $\alpha_i \ge 0$, and each $\xi_i \ge 0$ a multiplier $\nu_i \ge 0$. Write each constraint as
+# "something $\ge 0$", and subtract the multiplier times that something from the objective. The
+# result is the *Lagrangian*:
 #
 # $$
 # L = \tfrac12 \|\mathbf{w}\|^2 + C \sum_i \xi_i -
 # \sum_i \alpha_i \bigl[ y_i (\mathbf{w} \cdot \mathbf{x}_i + b) - 1 + \xi_i \bigr] - \sum_i \nu_i \xi_i .
 # $$
 #
-# Where the constraints hold, nothing negative is subtracted, so $L$ is at most the objective. The
-# minimum of $L$ over $\mathbf{w}$, $b$ and $\boldsymbol{\xi}$ is therefore a *lower bound* on the
-# best objective, whatever the multipliers.
+# Where the constraints hold, nothing negative is subtracted, so $L$ is at most the objective. That
+# is true at the best solution too. The minimum of $L$ over *all* $\mathbf{w}$, $b$ and
+# $\boldsymbol{\xi}$, with no constraints, can only be lower still. It is therefore a *lower bound*
+# on the best objective, whatever the multipliers.
 #
 # **Step 2: find that minimum.** Collect the terms by unknown:
 #
@@ -236,8 +239,8 @@ plt.show()
 # $$
 #
 # The primal problem is convex with linear constraints, and for such problems the best bound is
-# exact. The highest $D$ equals the lowest objective. Their difference along the way, the *duality
-# gap*, tells a solver how far it still has to go.
+# exact. The highest $D$ equals the lowest objective. Before that, the objective minus $D$ is
+# positive. This *duality gap* tells a solver how far it still has to go.
 #
 # Try it on the figure above, where only $(1, 1)$ and $(-1, -1)$ touch the dashed lines. Give the
 # others $\alpha_i = 0$. The sum constraint makes these two share one value $\alpha$. Then
@@ -247,7 +250,8 @@ plt.show()
 #
 # ### Three kinds of sample
 #
-# At the optimum the bound is exact, so every term that we subtracted in step 1 must be zero:
+# At the optimum the bound is exact, so the terms that we subtracted in step 1 add up to zero. None
+# of them is negative, so each is zero. With $\nu_i = C - \alpha_i$, that reads
 #
 # $$
 # \alpha_i \bigl[ y_i f(\mathbf{x}_i) - 1 + \xi_i \bigr] = 0, \qquad (C - \alpha_i)\, \xi_i = 0 .
@@ -282,7 +286,9 @@ plt.show()
 # The gradient of $D$ is $\mathbf{g} = \mathbf{y} - K \mathbf{a}$.
 #
 # We cannot change one $a_i$ alone, because the sum must stay zero. The smallest possible move
-# raises one, $a_i$, by $t$ and lowers another, $a_l$, by the same amount. That changes $D$ by
+# raises one, $a_i$, by $t$ and lowers another, $a_l$, by the same amount. Any move $\mathbf{d}$
+# changes $D$ by $\mathbf{g} \cdot \mathbf{d} - \tfrac12 \mathbf{d}^\top K \mathbf{d}$, as
+# multiplying out shows. Ours has only the entries $d_i = t$ and $d_l = -t$, which leaves
 #
 # $$
 # t\,(g_i - g_l) - \tfrac12 t^2 (K_{ii} + K_{ll} - 2 K_{il}) .
@@ -361,7 +367,8 @@ explore(
 # The solver sees only $K$, so 81 dimensions are no harder for it than two. The paper does not give
 # its $C$. We start with 1, and check the result in three ways. The duality gap must be tiny, and
 # the package has two solvers that must agree with ours: `solve_svm` hands the dual to the LIBSVM
-# library, and `primal_mkl` minimises the hinge form directly.
+# library, and `primal_mkl` minimises the hinge form directly. Both are made for the several levels
+# of chapter 6, which `beta` weighs. With one level they train a plain SVM.
 
 # %%
 from lmkbook.mkl.primal import LinearMKL, primal_mkl
@@ -450,8 +457,8 @@ plt.show()
 # **Predict.** A larger $C$ fits the training patches more closely. Will it also find the corner
 # more often in unseen faces? Think about which pixels the SVM has been shown, and which it has not.
 #
-# We count a point as found if the best pixel lies within 10% of the pupil distance from the label.
-# To be quick, we train with the package's solver.
+# We count a point as found if the best pixel lies within 10% of the pupil distance (`shape_size`)
+# from the label. To be quick, we train with the package's solver.
 
 # %%
 from lmkbook.faces.points import shape_size
@@ -500,12 +507,12 @@ explore(
 # peaks.
 #
 # Now compare the last two columns of the table. At the largest $C$, nearly all unseen *patches* are
-# still classified correctly, and yet the *point* is often missed. There are two reasons. First, the
-# true pixel has to beat a few thousand rivals, and one lucky rival is enough to lose. Second, all
-# our negatives came from two rings close to the corner. The SVM has never seen a temple, a brow or
-# the other eye, and nothing holds its scores down there. So judge a detector by the points that it
-# finds. And to choose $C$ for real, use validation faces, not the test set as in this
-# demonstration.
+# still classified correctly, and yet the *point* is missed far more often. There are two reasons.
+# First, the true pixel has to beat a few thousand rivals, and one lucky rival is enough to lose.
+# Second, all our negatives came from two rings close to the corner. The SVM has never seen a
+# temple, a brow or the other eye, and nothing holds its scores down there. So judge a detector by
+# the points that it finds. And to choose $C$ for real, use validation faces, not the test set as in
+# this demonstration.
 
 # %% [markdown]
 # ## A linear SVM is a filter
@@ -517,16 +524,16 @@ explore(
 # (w \star I)(x, y) = \sum_{u, v} w(u, v)\, I(x + u, y + v) .
 # $$
 #
-# Here $w(u, v)$ is the weight at offset $(u, v)$ from the centre. Our level reads every second
-# pixel of a blurred view. So its filter is 17×17, with the 81 weights spread out and zeros between
-# them.
+# Here $w(u, v)$ is the weight at offset $(u, v)$ from the centre. Unlike chapter 4's correlation of
+# two patches, this one normalises nothing. Our level reads every second pixel of a blurred view. So
+# its filter is 17×17, with the 81 weights spread out and zeros between them.
 #
 # One thing is in the way: we normalise each patch. Let $\mathbf{p}$ be the 81 raw grey levels,
 # $\bar p$ their mean and $\mathbf{1}$ a vector of ones. Then
 # $\mathbf{x} = (\mathbf{p} - \bar p \mathbf{1}) / \|\mathbf{p} - \bar p \mathbf{1}\|$. But
 # $\mathbf{w}$ is a weighted sum of patches that each sum to zero. So
-# $\mathbf{w} \cdot \mathbf{1} = 0$, and the mean drops out of the numerator. Expanding the square
-# in the denominator gives
+# $\mathbf{w} \cdot \mathbf{1} = 0$, and the mean drops out of the numerator. In the denominator,
+# $\sum_n (p_n - \bar p)^2 = \sum_n p_n^2 - 81 \bar p^2$, where $n$ runs over the 81 pixels. So
 #
 # $$
 # f = \frac{\mathbf{w} \cdot \mathbf{p}}{\sqrt{\sum_n p_n^2 - \frac{1}{81} \left(\sum_n p_n\right)^2}} + b .
@@ -681,6 +688,11 @@ plt.show()
 # </details>
 
 # %% [markdown]
+# ## Exercises
+#
+# In the [exercise sheet](exercises/05_svm.ipynb) you mend a filter, solve an SVM on paper, and find
+# the best bias exactly. Each answer has a check.
+#
 # ## Further reading
 #
 # - C. Cortes and V. Vapnik, "Support-vector networks", *Machine Learning* 20, 1995. The SVM with

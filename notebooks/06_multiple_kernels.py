@@ -47,8 +47,8 @@ DATASET = "practice"  # or "muct", after `lmkbook fetch muct`
 # ## Four opinions on one point
 #
 # We stay with the outer corner of the right eye. First we train the SVM of chapter 5 four times,
-# once on each level, and look at the four score maps of an unseen face. Levels are numbered from
-# the narrowest, as in the paper's Table II.
+# once on each level and with $C = 1$, and look at the four score maps of an unseen face. Levels are
+# numbered from the narrowest, as in the paper's Table II.
 
 # %%
 SIZES = (9, 17, 25, 37)
@@ -219,8 +219,9 @@ plt.show()
 #
 # This argument is known as Danskin's theorem. It needs $J$ to have no corner at that place, which
 # holds when the best multipliers are unique. One SVM thus gives us both $J$ and its whole gradient
-# $\mathbf{g}$. We check the formula by nudging each weight and training again. From here on we use
-# three levels, so that we can draw the simplex.
+# $\mathbf{g}$. (This is not chapter 5's $\mathbf{g}$, which had one entry a sample.) We check the
+# formula by nudging each weight and training again. A nudge leaves the simplex, but $J$ makes sense
+# for any positive weights. From here on we use three levels, so that we can draw the simplex.
 
 # %%
 THREE = [0, 1, 3]  # the levels of 9, 17 and 37 pixels
@@ -270,7 +271,7 @@ assert np.allclose(gradient, solve_svm(grams, y, equal).gradient, rtol=0.01)
 # go down.
 #
 # How far should we step? At most until the first shrinking weight reaches zero. We try that longest
-# step, and halve it until $J$ has fallen by a fair part of what the slope promised. Each try costs
+# step, and halve it until $J$ has fallen by at least 30% of what the slope promised. Each try costs
 # one SVM.
 #
 # ### When to stop
@@ -285,8 +286,10 @@ assert np.allclose(gradient, solve_svm(grams, y, equal).gradient, rtol=0.01)
 # $$
 #
 # This bound is MKL's *duality gap*, and we stop when it is a small share of $J$. It also describes
-# the solution. The gap is zero only when **all the levels in use have the same slope, and no unused
-# level has a steeper one**. Moving budget then gains nothing.
+# the solution. The term $\mathbf{g} \cdot \boldsymbol{\beta}$ is a weighted mean of the slopes, and
+# a mean equals the minimum only if all that it averages does. So the gap is zero only when **all
+# the levels in use have the same slope, and no unused level has a steeper one**. Moving budget then
+# gains nothing.
 
 
 # %%
@@ -451,9 +454,9 @@ plt.show()
 # Our loop still used the dual solver for its SVM. The package's `primal_mkl` replaces that part
 # too. It rounds off the corner of the hinge, so that the cost has a second derivative. It then
 # takes one step of Newton's method on the filters (see the [appendix](16_appendix.ipynb)), updates
-# $\boldsymbol{\beta}$ as above, and repeats with an ever sharper corner. The matrix that it has to
-# factor is 325×325, however many samples there are. It solves the paper's problem, and it is the
-# solver that `MKLDetector` uses.
+# $\boldsymbol{\beta}$ as above, and repeats with an ever sharper corner. Each step solves 325
+# linear equations, for the 324 weights and the bias, however many samples there are. This solves the
+# paper's problem, and it is the solver that `MKLDetector` uses.
 #
 # ### Switching levels off
 #
@@ -606,11 +609,11 @@ figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", 
 plt.show()
 
 # %% [markdown]
-# The shipped model agrees with the paper, and our SVMs on the practice faces do not. Yet the
-# shipped model came from the same solver as ours. What differs is the training set. The photos
-# differ, and so do the negatives. Ours all lie on two rings near the point. To reject those, fine
-# detail is enough, and the context hardly changes. The paper and the shipped model also train on
-# *false alarms*: places far away that looked like the point.
+# The shipped model, like the paper, favours the widest level. Our SVMs on the practice faces do
+# not. Yet the shipped model came from the same solver as ours. What differs is the training set.
+# The photos differ, and so do the negatives. Ours all lie on two rings near the point. To reject
+# those, fine detail is enough, and the context hardly changes. The paper and the shipped model also
+# train on *false alarms*: places far away that looked like the point.
 #
 # **Predict.** Suppose that we add such places to our negatives. Which levels will gain weight?
 #
@@ -720,6 +723,11 @@ explore(
 # </details>
 
 # %% [markdown]
+# ## Exercises
+#
+# In the [exercise sheet](exercises/06_multiple_kernels.ipynb) you predict kernel weights, project
+# onto the simplex, and derive the weights for another budget. Each answer has a check.
+#
 # ## Further reading
 #
 # - A. Rakotomamonjy, F. Bach, S. Canu and Y. Grandvalet, "SimpleMKL", *Journal of Machine Learning

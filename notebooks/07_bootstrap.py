@@ -156,9 +156,9 @@ plt.show()
 #      + C \sum_{i=1}^m \max\big(0,\; 1 - y_i f(\mathbf{x}_i)\big)
 # $$
 #
-# over the $m$ samples $\mathbf{x}_i$ with labels $y_i = \pm 1$. Here $C$ is the price of a margin
-# error. Let $f^*$ be the minimiser. Now add one negative sample $\mathbf{z}$. Its label is $-1$, so
-# the objective gains one term:
+# over the $m$ samples $\mathbf{x}_i$ with labels $y_i = \pm 1$. Here $C$ is the price of slack. Let
+# $f^*$ be the minimiser. Now add one negative sample $\mathbf{z}$. Its label is $-1$, so the
+# objective gains one term:
 #
 # $$
 # F_\text{new}(f) = F(f) + C \max\big(0,\; 1 + f(\mathbf{z})\big).
@@ -295,7 +295,7 @@ explore(
 #
 # 1. Train on A, and run the detector on B.
 # 2. Add the false alarms to the negatives **of B**.
-# 3. Measure the detection rate on C. If it has not risen, go to step 5.
+# 3. Measure that SVM's detection rate on C. If it is no higher than last time, go to step 5.
 # 4. Swap the roles of A and B, and go to step 1.
 # 5. Train the final SVM on A and B together, with all their negatives.
 #
@@ -452,8 +452,8 @@ for rounds, maps in enumerate(maps_after):
 
 # %% [markdown]
 # The first line need not match the rate at the start of the chapter, since this SVM has not had the
-# faces of C. Without alarms, nothing in training decides which of two rival peaks is the higher, so a
-# small change of faces can swing the rate a long way.
+# faces of C. Without alarms, nothing in training decides which of two rival peaks is the higher, so
+# a small change of faces can change the rate.
 #
 # **Predict.** The alarms pull the wrong peaks down. Will the true peak keep its height? Will the
 # peak on the other pupil go, although the two eyes look so much alike? Move the slider from 0 to
@@ -606,10 +606,10 @@ print(f"wrong pixels that are easy: {np.mean(wrong <= -1):.0%}")
 print(f"wrong pixels that score over 0: {np.mean(wrong > 0):.1%}")
 
 # %% [markdown]
-# Random negatives have pushed most of the region below $-1$. A further random pixel would most likely
-# be easy, and we proved that an easy negative teaches nothing. But the detector's rival on each face
-# is the *best* wrong pixel, from the far tail of the grey heap. Random draws seldom land there.
-# The bootstrap takes its samples from nowhere else.
+# Random negatives have pushed most of the region below $-1$. A further random pixel would most
+# likely be easy, and we proved that an easy negative teaches nothing. But the detector's rival on
+# each face is the *best* wrong pixel, from the far tail of the grey heap. Random draws seldom land
+# there. The bootstrap takes all its samples from that tail.
 #
 # ## What the bootstrap cannot do
 #
@@ -687,6 +687,11 @@ print(f"wrong pixels that score over 0: {np.mean(wrong > 0):.1%}")
 # would need more test people, and several random splits into A, B and C.
 #
 # </details>
+#
+# ## Exercises
+#
+# In the [exercise sheet](exercises/07_bootstrap.ipynb) you mend a search for false alarms, thin out
+# peaks, and derive how far the rivals must sink. Each answer has a check.
 #
 # ## Further reading
 #

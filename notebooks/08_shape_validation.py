@@ -107,9 +107,10 @@ plt.show()
 # of its bottom. Each training face is then a dot. Let $\boldsymbol{\mu}$ be the mean of the dots, and
 # $\Sigma$ their covariance matrix.
 #
-# The plain distance from $\boldsymbol{\mu}$ is a poor measure of strangeness. If both lips move down
-# by four pixels, the face just sits lower in its box. If they move four pixels towards each other,
-# they are pressed thinner than lips can be. We need to count a step by how rare it is in its direction.
+# The plain distance from $\boldsymbol{\mu}$ is a poor measure of strangeness. If both lips move
+# down by four pixels, the face just sits lower in its box. If each moves four pixels towards the
+# other, they are pressed thinner than lips can be. We need to count a step by how rare it is in its
+# direction.
 #
 # Any covariance matrix with an inverse can be written as $\Sigma = L L^\top$, where $L$ is lower
 # triangular: it has zeros above its diagonal. This is the *Cholesky factor*. Define
@@ -118,9 +119,11 @@ plt.show()
 # \mathbf{z} = L^{-1}(\mathbf{s} - \boldsymbol{\mu}).
 # $$
 #
-# The covariance of $\mathbf{z}$ is $L^{-1} \Sigma L^{-\top} = L^{-1} L L^\top L^{-\top} = I$. So
-# $\mathbf{z}$ varies equally in all directions, and for it the plain length is a fair measure. We say
-# that $L^{-1}$ *whitens* the shapes. The squared length of $\mathbf{z}$ is
+# Multiplying a random vector by a matrix $A$ turns its covariance into $A \Sigma A^\top$. Write
+# $L^{-\top}$ for the transpose of $L^{-1}$. Then the covariance of $\mathbf{z}$ is
+# $L^{-1} \Sigma L^{-\top} = L^{-1} L L^\top L^{-\top} = I$. So $\mathbf{z}$ varies equally in all
+# directions, and for it the plain length is a fair measure. We say that $L^{-1}$ *whitens* the
+# shapes. The squared length of $\mathbf{z}$ is
 #
 # $$
 # d(\mathbf{s}) = \lVert\mathbf{z}\rVert^2
@@ -209,8 +212,8 @@ plt.show()
 #   \;\ge\; \sum_i \sum_k r_{ik} \log \frac{a_{ik}}{r_{ik}} = Q.
 # $$
 #
-# **The E step** makes the bound $Q$ equal to $\ell$. That happens when $a_{ik}/r_{ik}$ is the same for
-# every $k$, which means
+# **The E step** makes the bound $Q$ equal to $\ell$. That happens when $a_{ik}/r_{ik}$ is the same
+# for every $k$, since there is then nothing to average. As the $r_{ik}$ sum to one, this means
 #
 # $$
 # r_{ik} = \frac{a_{ik}}{\sum_{l} a_{il}}.
@@ -219,9 +222,10 @@ plt.show()
 # By Bayes' rule, this is the probability that component $k$ made shape $i$. It is called the
 # component's *responsibility* for the shape.
 #
-# **The M step** holds the $r_{ik}$ fixed and maximises $Q$. Write $m_k = \sum_i r_{ik}$ for component
-# $k$'s share of the shapes, $\mathbf{u}_{ik} = \mathbf{s}_i - \boldsymbol{\mu}_k$, and
-# $\Lambda_k = \Sigma_k^{-1}$. Put in the Gaussian's log density, and drop the constant terms:
+# **The M step** holds the $r_{ik}$ fixed and maximises $Q$. Write $m_k = \sum_i r_{ik}$ for
+# component $k$'s share of the shapes, $\mathbf{u}_{ik} = \mathbf{s}_i - \boldsymbol{\mu}_k$, and
+# $\Lambda_k = \Sigma_k^{-1}$. Put in the Gaussian's log density, use
+# $\log\lvert\Sigma_k\rvert = -\log\lvert\Lambda_k\rvert$, and drop the constant terms:
 #
 # $$
 # Q = \sum_k \Big( m_k \log \pi_k + \tfrac12 m_k \log\lvert\Lambda_k\rvert
@@ -232,11 +236,13 @@ plt.show()
 #
 # - For $\boldsymbol{\mu}_k$ the gradient is $\Lambda_k \sum_i r_{ik} \mathbf{u}_{ik}$. It is zero when
 #   $\sum_i r_{ik} \mathbf{s}_i = m_k \boldsymbol{\mu}_k$.
-# - For $\Lambda_k$ we need two facts: the derivative of $\log\lvert\Lambda\rvert$ is $\Lambda^{-1}$,
-#   and that of $\mathbf{u}^\top \Lambda \mathbf{u}$ is $\mathbf{u}\mathbf{u}^\top$. The derivative
-#   of $Q$ is then $\tfrac12 m_k \Sigma_k - \tfrac12 \sum_i r_{ik} \mathbf{u}_{ik} \mathbf{u}_{ik}^\top$.
-# - The $\pi_k$ must sum to one. With a Lagrange multiplier $\nu$, the condition is $m_k / \pi_k = \nu$
-#   for every $k$. The $m_k$ sum to $m$, so $\nu = m$.
+# - For $\Lambda_k$, a derivative is the matrix of the derivatives for each entry. We need two
+#   facts: the derivative of $\log\lvert\Lambda\rvert$ is $\Lambda^{-1}$, and that of
+#   $\mathbf{u}^\top \Lambda \mathbf{u}$ is $\mathbf{u}\mathbf{u}^\top$. The derivative of $Q$ is
+#   then $\tfrac12 m_k \Sigma_k - \tfrac12 \sum_i r_{ik} \mathbf{u}_{ik} \mathbf{u}_{ik}^\top$.
+# - The $\pi_k$ must sum to one. With a Lagrange multiplier $\nu$, we differentiate
+#   $Q - \nu (\sum_k \pi_k - 1)$, and get $m_k = \nu \pi_k$ for every $k$. The $m_k$ sum to $m$, so
+#   $\nu = m$.
 #
 # The answers are the usual mean and covariance, with each shape weighted by the responsibility:
 #
@@ -249,9 +255,10 @@ plt.show()
 # EM repeats the two steps. The E step lifts $Q$ to $\ell$, the M step raises $Q$, and $\ell$ is never
 # below $Q$. So $\ell$ cannot fall.
 #
-# We make one change, and add a *slack* of 0.3 squared pixels to every variance. Without it, a component
-# can collapse onto a few shapes. It could also grow so thin that no shape made of whole pixels fits
-# inside. With the slack, $\ell$ may dip a little from one step to the next.
+# We make one change, and add a *slack* of 0.3 squared pixels to every variance, as in chapter 2.
+# (It has nothing to do with an SVM's slack.) Without it, a component can collapse onto a few
+# shapes. It could also grow so thin that no shape made of whole pixels fits inside. With the slack,
+# $\ell$ may dip a little from one step to the next.
 
 
 # %%
@@ -419,10 +426,11 @@ plt.show()
 
 # %% [markdown]
 # A group with a far-off point is usually many times over the threshold, so the test catches what it
-# should. But it also refuses more than 5% of the *true* shapes of new people. A $14 \times 14$ covariance
-# has 105 free numbers, and each is fitted to a few dozen shapes, so it fits those better than it fits
-# strangers. This is one reason to model small groups and not the whole face. The harm is small, because a
-# refused shape is replaced by a valid one, which is usually close by.
+# should. But it also refuses well over 5% of the *true* shapes of new people. A $14 \times 14$
+# covariance has 105 free numbers, and each is fitted to a few dozen shapes, so it fits those better
+# than it fits strangers. This is one reason to model small groups and not the whole face. The harm
+# is small, because the search below replaces a refused shape by a valid one, which is usually close
+# by.
 #
 # ## The search
 #
@@ -453,15 +461,16 @@ plt.show()
 # two rules, and neither can lose a valid shape.
 #
 # 1. **Drop a partial shape once it is over budget.** No choice of the remaining points can save it.
-# 2. **Drop a candidate outside its point's own ellipse.** The first term is the 2-D Mahalanobis distance
-#    of point 1 alone, under its own $2 \times 2$ block of $\Sigma_k$. Any point could have been listed
-#    first, and the order does not change $d$. So every point's own distance must be at most $T_k$.
+# 2. **Drop a candidate outside its point's own ellipse.** The first term is the 2-D Mahalanobis
+#    distance of point 1 alone, under its own $2 \times 2$ block of $\Sigma_k$, because the top left
+#    block of $L$ is that block's Cholesky factor. Any point could have been listed first, and the
+#    order does not change $d$. So every point's own distance must be at most $T_k$.
 #
 # Too many partial shapes still remain, so we add a third rule, which is not exact.
 #
-# 3. **Keep only the 100 most promising** candidates of a point, and partial shapes at each step. This is
-#    a *beam search*. We rank them by their score minus 0.15 times the distance spent, which favours those
-#    with some budget left for the later points.
+# 3. **Keep only the most promising:** 100 candidates for each point, and 100 partial shapes after
+#    each point is added. This is a *beam search*. We rank them by their score minus 0.15 times the
+#    distance spent, which favours those with some budget left for the later points.
 
 
 # %%
@@ -533,9 +542,11 @@ print(f"sum of scores of the best pixels: {case_maps.max(axis=(1, 2)).sum():.1f}
 print(f"sum of scores of the valid shape: {answer_score:.1f}")
 
 # %% [markdown]
-# Let us watch the winning shape grow. Where may the next point go? Write $\mathbf{z}_\text{old}$ for the
-# entries of $\mathbf{z}$ that are already fixed, and $\mathbf{z}_\text{new}$ for the next two. The new
-# point's two rows of $\mathbf{s} = \boldsymbol{\mu} + L\mathbf{z}$ read
+# The valid shape scores less than the best pixels, as it must: it has given up their wrong peaks.
+#
+# Let us watch the winning shape grow. Where may the next point go? Write $\mathbf{z}_\text{old}$
+# for the entries of $\mathbf{z}$ that are already fixed, and $\mathbf{z}_\text{new}$ for the next
+# two. The new point's two rows of $\mathbf{s} = \boldsymbol{\mu} + L\mathbf{z}$ read
 #
 # $$
 # \mathbf{q} = \boldsymbol{\mu}_\text{new} + L_\text{old} \, \mathbf{z}_\text{old}
@@ -599,9 +610,10 @@ explore(
 # Later detectors mostly use a *soft* rule, which trades score against plausibility. The one below is not in
 # the paper. It follows Saragih, Lucey and Cohn, and it is EM again.
 #
-# Turn each score into a positive weight, $g_p(\mathbf{q}) = \exp(3 S_p(\mathbf{q}))$. The factor 3 is our
-# choice of how far to trust the SVMs. Spread each pixel's weight with a Gaussian of width $\sigma$. As the
-# prior, take one Gaussian over all 21 points: chapter 2's `ShapePrior`. With $\mathbf{s}_p$ for the position
+# Turn each score into a positive weight, $g_p(\mathbf{q}) = \exp(3 S_p(\mathbf{q}))$. The factor 3
+# is our choice of how far to trust the SVMs. Spread each pixel's weight with a Gaussian of width
+# $\sigma$. As the prior, take one Gaussian over all 21 points, as in chapter 2. From here on,
+# $\boldsymbol{\mu}$ and $\Sigma$ are its mean and covariance. With $\mathbf{s}_p$ for the position
 # of point $p$ in the shape $\mathbf{s}$, we maximise
 #
 # $$
@@ -617,12 +629,16 @@ explore(
 #     - \frac{1}{2\sigma^2} \sum_p \sum_\mathbf{q} r_{p\mathbf{q}} \lVert\mathbf{q} - \mathbf{s}_p\rVert^2 .
 # $$
 #
-# Let $\mathbf{c}_p = \sum_\mathbf{q} r_{p\mathbf{q}} \, \mathbf{q}$ be the centre of mass of point $p$'s
-# responsibilities, and stack these into a vector $\mathbf{c}$. The gradient of $Q$ is
-# $-\Sigma^{-1}(\mathbf{s} - \boldsymbol{\mu}) + (\mathbf{c} - \mathbf{s})/\sigma^2$. Set it to zero, multiply
-# by $\sigma^2 \Sigma$, and write $\mathbf{c} - \mathbf{s}$ as
+# Let $\mathbf{c}_p = \sum_\mathbf{q} r_{p\mathbf{q}} \, \mathbf{q}$ be the centre of mass of point
+# $p$'s responsibilities, and stack these into a vector $\mathbf{c}$. A point's responsibilities sum
+# to one, so
+# $\sum_\mathbf{q} r_{p\mathbf{q}} (\mathbf{q} - \mathbf{s}_p) = \mathbf{c}_p - \mathbf{s}_p$. The
+# gradient of $Q$ is therefore
+# $-\Sigma^{-1}(\mathbf{s} - \boldsymbol{\mu}) + (\mathbf{c} - \mathbf{s})/\sigma^2$. Set it to
+# zero, multiply by $\sigma^2 \Sigma$, and write $\mathbf{c} - \mathbf{s}$ as
 # $(\mathbf{c} - \boldsymbol{\mu}) - (\mathbf{s} - \boldsymbol{\mu})$. This gives
-# $(\Sigma + \sigma^2 I)(\mathbf{s} - \boldsymbol{\mu}) = \Sigma(\mathbf{c} - \boldsymbol{\mu})$, so the M step is
+# $(\Sigma + \sigma^2 I)(\mathbf{s} - \boldsymbol{\mu}) = \Sigma(\mathbf{c} - \boldsymbol{\mu})$, so
+# the M step is
 #
 # $$
 # \mathbf{s} = \boldsymbol{\mu} + (\Sigma + \sigma^2 I)^{-1} \Sigma \, (\mathbf{c} - \boldsymbol{\mu}).
@@ -655,8 +671,8 @@ theirs = detectors["soft prior"].steps(test_faces.views[CASE]).shape
 assert np.allclose(soft_decision(test_maps[CASE], model.prior_), theirs, atol=0.01)
 
 # %% [markdown]
-# Now compare the three rules, with the same SVMs on the same faces. The mean shape, which ignores the
-# photo, is the baseline.
+# Now compare the three rules, with the same SVMs on the same faces. The mean shape, which ignores
+# the photo, is the baseline. A face's error is here the mean over all 21 points.
 
 # %% mystnb={"image": {"alt": "Cumulative error curves. Hard validation and the soft prior lie close together and reach the top early. The best-pixel curve has a long tail, and the mean shape is far behind."}}
 results = {
@@ -673,11 +689,11 @@ for (name, shapes), line in zip(results.items(), ("-.", "-", "--", ":")):
 plt.show()
 
 # %% [markdown]
-# Either kind of shape model removes most of the tail of bad faces. The good faces change little, since their
-# best pixels were right already. Notice too how many faces the mean shape gets under 10%: it is the median
-# that shows what the SVMs add. Practice faces are too easy to rank the hard rule against the soft one.
-# [Chapter 13](13_do_the_papers_hold.ipynb) takes the detector to real photos. Here we can make things harder
-# by hand.
+# Either kind of shape model removes most of the tail of bad faces. The good faces change little,
+# since their best pixels were right already. All three rules are far ahead of the mean shape in the
+# median, but the best pixels alone can go much further wrong than it does. Practice faces are too
+# easy to rank the hard rule against the soft one. [Chapter 13](13_do_the_papers_hold.ipynb) takes
+# the detector to real photos. Here we can make things harder by hand.
 #
 # **Predict.** Cover one eye with a grey square. Which rule can still place that eye's points? Think about
 # which other points each rule consults.
@@ -714,17 +730,19 @@ explore(
 #
 # ## The whole detector
 #
-# One small step remains. The search returns whole pixels, and a pixel is about 3% of the pupil distance. We
-# can do better by fitting a parabola $f(t) = at^2 + bt + c$ through the scores $f_{-1}$, $f_0$ and $f_1$ of the
-# chosen pixel and its two neighbours. Adding and subtracting the outer two gives $2a = f_1 + f_{-1} - 2f_0$
-# and $2b = f_1 - f_{-1}$. The top is at
+# One small step remains. The search returns whole pixels, and a pixel is about 3% of the pupil
+# distance. We can do better by fitting a parabola $f(t) = at^2 + bt + c$ through the scores
+# $f_{-1}$, $f_0$ and $f_1$ of the chosen pixel and its two neighbours. These lie at $t = -1$, $0$
+# and $1$, so $c = f_0$. Adding and subtracting the outer two gives $2a = f_1 + f_{-1} - 2f_0$ and
+# $2b = f_1 - f_{-1}$. The top is at
 #
 # $$
 # t = -\frac{b}{2a} = \frac{f_1 - f_{-1}}{2\,(2f_0 - f_1 - f_{-1})}.
 # $$
 #
-# `subpixel_peaks` does this in $x$ and in $y$, and moves a point by half a pixel at most. This too is our
-# addition. Here, then, is the detector of Rapp et al., from a grey photo to its points.
+# `subpixel_peaks` does this in $x$ and in $y$, and moves a point by half a pixel at most. This too
+# is our addition. Here, then, is the detector of Rapp et al., from a grey photo to its points.
+# `find_candidates` yields the finder's boxes one at a time, and we take the first with three votes.
 
 # %%
 from lmkbook.faces.finder import find_candidates
@@ -760,9 +778,9 @@ axes[3].set(xlim=(x, x + width), ylim=(y + height, y))
 plt.show()
 
 # %% [markdown]
-# This is a real photo, and with `DATASET = "practice"` the model has never seen one. Many best pixels go
-# astray, and validation brings them back to the shape of a face. Look closely, though: a valid shape can still
-# put a brow on the rim of the glasses.
+# This is a real photo, and with `DATASET = "practice"` the model has never seen one. Several best
+# pixels go astray, and validation brings them back to the shape of a face. Look closely, though: a
+# valid shape can still put a brow on the rim of the glasses.
 #
 # `model.detect` wraps the same steps with some care for everyday use: several faces, tilted heads and a confidence for each face.
 # `evaluate` uses it, so this last test starts from the photos alone. We score the paper's 17 points.
@@ -850,6 +868,11 @@ print(f"under 10%: {report.under(0.1):.0%}, median error: {report.median_error:.
 # For small $\sigma$ it tends to $I$, and the result is $\mathbf{c}$: the maps alone decide.
 #
 # </details>
+#
+# ## Exercises
+#
+# In the [exercise sheet](exercises/08_shape_validation.ipynb) you predict the distances of new
+# shapes, find the point that spoils a shape, and derive an M step. Each answer has a check.
 #
 # ## Further reading
 #
