@@ -248,10 +248,10 @@ from lmkbook.faces.frames import invert, similarity, transform, warp
 
 
 def draw_trap(distance):
-    shrink = similarity(d_pupils[0] / distance)  # from the resized photo to the original
-    shape = transform(invert(shrink), few[0].shape)
-    size = np.rint(np.array(few[0].grey.shape[::-1]) * distance / d_pupils[0]).astype(int)
-    resized = warp(few[0].grey, shrink, tuple(size))
+    corner = np.nanmean(few[0].shape, axis=0) - 1.7 * d_pupils[0]
+    frame = similarity(d_pupils[0] / distance, shift=corner)  # from a resized cut-out to the photo
+    shape = transform(invert(frame), few[0].shape)
+    resized = warp(few[0].grey, frame, (round(3.4 * distance),) * 2)
     figure, axes = plt.subplots(1, 2, figsize=(6.6, 3.5), layout="none")
     figure.subplots_adjust(0.01, 0.01, 0.99, 0.91, wspace=0.04)
     for ax, title in zip(axes, ["The misread labels", "One eye: true dots, misread crosses"]):
@@ -268,7 +268,7 @@ def draw_trap(distance):
 explore(
     draw_trap,
     "A face whose misread labels look right, and a close-up of one eye in which each label is one pixel to the right and one down.",
-    distance=slider(12, 200, 40, step=4, label="pupil distance (pixels)"),
+    distance=slider(12, 120, 40, step=4, label="pupil distance (pixels)"),
 )
 
 # %% [markdown]
