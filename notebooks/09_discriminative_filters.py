@@ -301,7 +301,9 @@ for name, matrix in candidates.items():
     print(f"{name}: mean square error {np.mean(np.sum(errors**2, axis=1)):.2f}")
 
 # %% [markdown]
-# The formula and the learned matrix agree, and they beat both of the earlier filters.
+# The formula and the learned matrix agree, and they beat both of the earlier filters. For scale, an
+# output of all zeros has an error of 1. The matched filter is worse than that only because its
+# output is too large: no one has scaled it to look like an impulse.
 #
 # ## One division for each frequency
 #
@@ -324,10 +326,17 @@ for name, matrix in candidates.items():
 # number is its eigenvalue. We write it as $\hat f[k]$. The list of all $M$ of them is the *discrete
 # Fourier transform* (DFT) of $f$, or its *spectrum*. NumPy's `fft` computes it.
 #
-# The $M$ waves are orthogonal, and each has squared length $M$. So any signal is a sum of waves,
-# and its spectrum says how much it holds of each: $g[n] = \frac1M \sum_k \hat g[k]\, \omega^{kn}$.
+# An overline will mark the complex conjugate, for which chapter 2 used a star. In a dot product of
+# complex vectors, one of the two is conjugated. For the waves $k$ and $l$ that gives
+# $\sum_n \omega^{(k - l)n}$. If $k = l$, each term is 1. If not, it is a geometric series with the
+# sum $(\omega^{(k - l)M} - 1) / (\omega^{k - l} - 1) = 0$. So the $M$ waves are orthogonal, and
+# each has squared length $M$.
+#
+# Hence any signal is a sum of waves. A wave's weight is its dot product with the signal, over $M$.
+# That dot product is $\hat g[k]$. So a signal is fixed by its spectrum,
+# which says how much it holds of each wave: $g[n] = \frac1M \sum_k \hat g[k]\, \omega^{kn}$.
 # That is `ifft`. In this basis each circulant matrix is diagonal, and matrix algebra becomes
-# arithmetic. A bar marks the complex conjugate.
+# arithmetic.
 #
 # | Multiplying a signal by | multiplies its frequency $k$ by |
 # |---|---|
@@ -339,7 +348,8 @@ for name, matrix in candidates.items():
 # Suppose that the noise behaves alike at all positions, so that the covariance of two pixels depends
 # only on the step from one to the other. Then $C_b/p$ is circulant too. Call its eigenvalues
 # $S[k]$, the *noise power*. White noise has $S[k] = \sigma^2/p$ at every frequency. Now each factor
-# of $A$ is circulant, so $A$ is as well. It is a filter, with the spectrum
+# of $A$ only multiplies each wave by a number, so $A$ does too. That makes it circulant. It is a
+# filter, and the table gives its spectrum:
 #
 # $$
 # \hat\Theta[k] = \frac{\overline{\hat f[k]}}{\lvert \hat f[k] \rvert^2 + S[k]} .
@@ -420,7 +430,9 @@ explore(
 #
 # We will ask one question of a block: is the pattern here, just as it lies in its own block? That
 # is a shift of zero. So **the impulse belongs at index (0, 0)**, the top left corner, and we take
-# the DSNR there. In pictures of outputs we roll that corner to the middle, with `fftshift`.
+# the DSNR there. This holds even when the pattern is drawn in the middle of its block: the output's
+# index counts shifts, and is not a place in the block. In pictures of outputs we roll that corner
+# to the middle, with `fftshift`.
 #
 # Earlier work on these filters used them to recognise letters. Let us look for an F. It is a hard
 # case, since E, P and R each contain a whole F.
@@ -560,8 +572,8 @@ plt.show()
 # To *find* the corner in a new face, we try each pixel near its usual place as a *candidate*. Cut
 # the block around the candidate, filter it, and take the DSNR at (0, 0). This is called a *sliding
 # window*, and the picture of all the scores is a *score map*. The answer is the candidate with the
-# highest score. As in chapter 3, we call it right if it is within 10% of the pupil distance from
-# the label.
+# highest score. We call it right if it is within 10% of the pupil distance from the label. That is
+# the limit of chapter 3, applied to a single point.
 
 # %% mystnb={"image": {"alt": "A face with the square of candidates, and three score maps. With little assumed noise the peaks are in the wrong places. With the measured noise it has a compact peak near the labelled corner. With much more, the peak is wider."}}
 offsets = np.indices((21, 21)).T.reshape(-1, 2) - 10  # (x, y), row by row
@@ -657,6 +669,12 @@ plt.show()
 # photo. We will see this happen in the next chapter.
 #
 # </details>
+#
+# ## Exercises
+#
+# In the [exercise sheet](exercises/09_discriminative_filters.ipynb) you move a misplaced impulse,
+# predict what lost frequencies cost, derive the least possible error, and learn a filter from many
+# examples. Each answer has a check.
 #
 # ## Further reading
 #

@@ -176,6 +176,8 @@ print("true blocks:", blocks.shape)
 # $\phi^\top \Sigma\, \phi$. Which direction makes it largest? As $\Sigma$ is symmetric, it has
 # orthogonal unit eigenvectors $\phi_1, \phi_2, \dots$, with eigenvalues
 # $\lambda_1 \ge \lambda_2 \ge \dots$ Write $\phi = \sum_i w_i \phi_i$. Then
+# $\Sigma \phi = \sum_i w_i \lambda_i \phi_i$. In a dot product of two such sums, the terms that
+# pair different eigenvectors are zero. So
 #
 # $$
 # \phi^\top \Sigma\, \phi = \sum_i w_i^2 \lambda_i, \qquad \text{where} \quad \sum_i w_i^2 = 1 .
@@ -266,11 +268,12 @@ plt.show()
 #
 # ### Pattern or noise
 #
-# The paper also gives component $i$ a prior probability $p$. It does not derive the result, but this
-# model leads to it:
+# The paper also gives component $i$ a prior probability $p$. (This is not chapter 9's $p$, the
+# chance of one position.) The paper does not derive its result, but this model leads to it:
 #
 # - With probability $p$, the block holds the pattern: $\mathbf{g} = F_i \boldsymbol{\delta}$. The
-#   impulse is scaled so that $\mathbb{E}[\boldsymbol{\delta}\boldsymbol{\delta}^\top] = I$.
+#   impulse has the height $M$ and is at any of the $M^2$ shifts, so that
+#   $\mathbb{E}[\boldsymbol{\delta}\boldsymbol{\delta}^\top] = I$.
 # - With probability $1 - p$, it holds only noise: $\mathbf{g} = \mathbf{b}$. Then we want no output,
 #   so $\boldsymbol{\delta} = \mathbf{0}$.
 #
@@ -292,7 +295,8 @@ plt.show()
 # ### Frequency by frequency
 #
 # Every matrix here is block-circulant, so the DFT makes them all diagonal. As in chapter 9, a hat
-# marks a spectrum and a bar the complex conjugate. $F_j^\top$ becomes $\overline{\hat\phi_j}$, and
+# marks a spectrum and an overline the complex conjugate. $F_j^\top$ becomes
+# $\overline{\hat\phi_j}$, and
 # $F_j F_j^\top$ becomes $\lvert \hat\phi_j \rvert^2$. Divide the top and the bottom by $p$. At each
 # frequency, filter $i$ is then
 #
@@ -354,7 +358,8 @@ assert all(agree(filter_by_hand(i), filters[i]) for i in range(N))
 # That is $N$ filterings for each of the hundreds of candidates of each point. But a DSNR needs only
 # two numbers: the output's value $c$ at (0, 0), and its energy $E$. Both can be had more cheaply.
 #
-# **The value.** Let $u$ run over the pixels of the block. At position zero, the convolution is
+# **The value.** Let $\Theta$ be one of the filters, and let $u$ run over the pixels of the block.
+# At position zero, the convolution is
 #
 # $$
 # c = \sum_u \Theta[-u]\, g[u] .
@@ -553,7 +558,8 @@ plt.show()
 #
 # We also need a *control*: the same experiment with the idea under test left out. Here the idea is
 # the filters. So the control gives the same classifier the plain dot products
-# $\phi_i^\top \mathbf{g}$. These are the PCA coefficients, up to a constant each.
+# $\phi_i^\top \mathbf{g}$. Each is the coefficient $a_i$ plus the constant
+# $\phi_i^\top \boldsymbol{\mu}$.
 
 # %%
 from lmkbook.fdpca.cascade import boosted_stage
@@ -673,7 +679,8 @@ explore(
 print_table(experiment(13, [0, 10])[1])
 
 # %% [markdown]
-# For some points the published features do much better with the smaller block. So a choice that
+# For some points the published features do much better with the smaller block, though not for all.
+# So a choice that
 # the paper leaves open can matter a good deal. On average they still trail the mended features and
 # the control, which care far less about the size.
 #
@@ -757,6 +764,12 @@ print_table(experiment(13, [0, 10])[1])
 # out much of it.
 #
 # </details>
+#
+# ## Exercises
+#
+# In the [exercise sheet](exercises/10_principal_components.ipynb) you mend a PCA that passes its
+# own test, predict how many components a set of blocks needs, and derive which detail the lighting
+# correction keeps best. Each answer has a check.
 #
 # ## Further reading
 #

@@ -50,7 +50,8 @@ POINT = NAMES.index("mouth_right")  # our running example
 #
 # We start with a made-up problem that we can draw. There are $m$ *samples*. Sample $i$ is a vector
 # $\mathbf{x}_i$ of features, here only two. It has a *label* $y_i$, which is $+1$ for a *positive*
-# and $-1$ for a *negative*. Later the positives will be true blocks and the negatives wrong ones.
+# and $-1$ for a *negative*. (So a sample's label is its class, while a point's label is still its
+# position.) Later the positives will be true blocks and the negatives wrong ones.
 # Here, as there, the positives resemble each other and the negatives lie all around them.
 #
 # The simplest rule compares one feature with a threshold. It gives one value to the samples below
@@ -91,8 +92,9 @@ plt.show()
 # F(\mathbf{x}) = f_1(\mathbf{x}) + f_2(\mathbf{x}) + \dots + f_T(\mathbf{x}) .
 # $$
 #
-# We *accept* $\mathbf{x}$ as a positive if $F(\mathbf{x}) > 0$. Boosting builds this sum one term at
-# a time, and never changes a term once it is in. All we need is a way to choose the next one.
+# We *accept* $\mathbf{x}$ as a positive if $F(\mathbf{x}) > 0$. (In this chapter $f$ and $F$ are
+# functions, not a pattern and its matrix.) Boosting builds this sum one term at a time, and never
+# changes a term once it is in. All we need is a way to choose the next one.
 #
 # ### A loss to make small
 #
@@ -155,7 +157,7 @@ plt.show()
 #
 # Fix a feature and a threshold, and look at the samples on one side. Let $W = \sum w_i$ and
 # $S = \sum w_i y_i$, both summed over that side only. If the stump gives them the value $v$, their
-# squared error is
+# squared error is, again with $y_i^2 = 1$,
 #
 # $$
 # \sum w_i (y_i - v)^2 = W - 2 v S + v^2 W .
@@ -345,8 +347,9 @@ plt.show()
 #
 # The positives are the true blocks of chapter 10: those at the label and its eight neighbours. We
 # call a pixel *near* if it lies within 10% of the pupil distance from the label. The negatives are
-# drawn from the candidates that are not near. The few pixels in between are neither right nor wrong,
-# and we leave them out. The features are 30 signed DSNRs, with a ridge.
+# drawn from the candidates that are not near. The other near pixels are neither right nor wrong,
+# and we leave them out. The features are 30 signed DSNRs, with a ridge. In the code, `shape_size`
+# gives the pupil distance.
 
 # %%
 from lmkbook.faces.points import shape_size
@@ -574,8 +577,10 @@ explore(
 # patches merge, and the centre drifts towards the middle of the ellipse. With a very high one there
 # is no cluster, and so no answer.
 #
-# One threshold need not suit every face. So the package can also set it for each map, at a share of
-# that map's best score. The setting is called `prune`. The paper has no such step, and we leave it at 0.
+# One threshold need not suit every face. So by default the package also *prunes* each map: it drops
+# the accepted pixels that score less than half of that map's best. The others keep their scores.
+# The best pixel always stays, while weak patches go. The share is the setting `prune`. The paper
+# has no such step, so in this chapter we set it to 0.
 #
 # ## The whole detector
 #
@@ -588,7 +593,8 @@ explore(
 # 5. Group the accepted pixels into clusters.
 #
 # `FDPCADetector` learns an ellipse, a bank of filters and a cascade for each point. Its method `steps`
-# returns all that it computes on the way.
+# returns all that it computes on the way. We give it this chapter's settings. Its defaults have
+# larger blocks, more components and more trees. (`stride=1` means that no candidate is skipped.)
 #
 # The paper stops at the clusters. So a point may have several answers, or none. To get one shape we
 # must decide, and the package has two ways. With `decision="strongest"`, each point takes its
@@ -740,8 +746,10 @@ explore(
 # same false pixels make a far smaller share of a whole photo than of an ellipse, so we cannot set its
 # FP beside ours. Top-1 has neither problem. It asks for one answer, as a user would.
 #
-# Keep in mind that our detector has the ridge and the sign of chapter 10. `VARIANTS["published"]`, in
-# `lmkbook.fdpca.detector`, holds the settings for the method as published.
+# Keep in mind that our detector has the ridge and the sign of chapter 10. The package's default
+# prunes as well, which can only lower FP and TP. `VARIANTS["published"]`, in
+# `lmkbook.fdpca.detector`, turns all three off, to give the method as published. It also takes
+# smaller blocks, for the reason that chapter 10 found.
 # [Chapter 13](13_do_the_papers_hold.ipynb) compares the two on real
 # photos, along with the paper's own baselines.
 #
@@ -801,7 +809,7 @@ explore(
 #
 # </details>
 #
-# **5.** Can adding a third stage raise the TP?
+# **5.** Without pruning, can adding a third stage raise the TP?
 #
 # <details><summary>Answer</summary>
 #
@@ -809,6 +817,12 @@ explore(
 # go either way.
 #
 # </details>
+#
+# ## Exercises
+#
+# In the [exercise sheet](exercises/11_gentle_adaboost.ipynb) you mend a weight update, predict what
+# more negatives do to a score, derive the step of the first AdaBoost, and find the best stump in
+# one sweep. Each answer has a check.
 #
 # ## Further reading
 #

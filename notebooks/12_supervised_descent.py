@@ -78,7 +78,8 @@ for ax, letter, (x, y) in zip(axes[1:], "ABCDE", places):
 plt.show()
 
 # %% [markdown]
-# A classifier would say yes to A and no to the rest. You can do better. E has the eye along its top
+# A *classifier*, a rule that only says whether a patch is the right one, would say yes to A and no
+# to the rest. You can do better. E has the eye along its top
 # edge, so the pupil is further up. B shows the outer corner of the eye, so the pupil is to the right. A wrong patch
 # tells us how it is wrong.
 #
@@ -109,7 +110,9 @@ plt.show()
 # \Delta = W^\top \mathbf{h}(\mathbf{s}) + \mathbf{b} .
 # $$
 #
-# Faces are much alike, so one matrix $W$ and one vector $\mathbf{b}$ may serve for all of them. And
+# Here $W^\top = -(G^\top G)^{-1} G^\top$ and $\mathbf{b} = -W^\top \mathbf{h}_*$, and both depend
+# on the face. But faces are much alike, so one matrix $W$ and one vector $\mathbf{b}$ may serve for
+# all of them. And
 # we need not derive these. We can *learn* them, from examples of wrong shapes for which we know the
 # right step. Learning from examples with known answers is called *supervised*, hence the name.
 #
@@ -208,7 +211,9 @@ assert np.corrcoef(descriptor, packaged)[0, 1] > 0.9  # close, as `describe` tak
 # could use huge weights to match the accidents of the training faces. The number $r$ is called the
 # *ridge*, and the method *ridge regression*.
 #
-# For a fixed $W$, the best $\mathbf{b}$ makes the mean miss zero:
+# The gradient with respect to $\mathbf{b}$ is twice the sum of the misses
+# $W^\top \mathbf{h}_i + \mathbf{b} - \Delta_i$. So for a fixed $W$, the best $\mathbf{b}$ makes the
+# mean miss zero:
 # $\mathbf{b} = \bar\Delta - W^\top \bar{\mathbf{h}}$, where a bar marks a mean over the examples. Put
 # this in, and the means drop out. Let the matrix $H$ have the rows $\mathbf{h}_i - \bar{\mathbf{h}}$,
 # and $Y$ the rows $\Delta_i - \bar\Delta$. What is left to minimise is
@@ -219,7 +224,9 @@ assert np.corrcoef(descriptor, packaged)[0, 1] > 0.9  # close, as `describe` tak
 # W = (H^\top H + r I)^{-1} H^\top Y ,
 # $$
 #
-# where $I$ is now the identity matrix. We try it on one point first, the right pupil. The wrong places
+# where $I$ is now the identity matrix. (Each column of $W$ is a problem of its own, of the kind
+# that the [appendix](16_appendix.ipynb) solves.) We try it on one point first, the right pupil. The
+# wrong places
 # are drawn from a square around the label. They are up to `spread` pixels off in $x$ and in $y$.
 
 # %%
@@ -311,20 +318,23 @@ explore(
 # \mathbf{s}_k = \mathbf{s}_{k-1} + W_k^\top \mathbf{h}(\mathbf{s}_{k-1}) + \mathbf{b}_k .
 # $$
 #
+# Unlike the stages of the finder's cascade, these reject nothing. Each improves on the last.
+#
 # We need not choose a spread for each stage. Train the first, and *apply it to the training
 # examples*. The errors that it leaves are just those that the second will meet. So train the second
 # on them, and so on. Three more things make this work well on whole faces.
 #
 # - **All points move together.** The vector $\mathbf{h}$ joins the descriptors of all the points. So
-#   a hidden mouth corner can be placed by what the other points see. We also append how far each
-#   point lies from the mean shape, so that a stage can pull an odd shape back.
+#   a hidden mouth corner can be placed by what the other points see. We also append each point's
+#   offset from the mean shape, in $x$ and in $y$, so that a stage can pull an odd shape back.
 # - **Each stage straightens the face.** It aligns the mean shape to the present shape, as in
 #   chapter 2, and looks through that frame. So it need not learn every size and tilt. The step is
 #   predicted in that view. The frame's $2 \times 2$ part $A$ then carries it into the photo.
 # - **The zoom grows.** Early stages see far, and late ones see detail.
 #
 # `stage_features` returns $\mathbf{h}$ and the frame. To make the starts, `jitter` shifts, turns and
-# resizes the finder's frame at random.
+# resizes the finder's frame at random. To save time we use 3×3 cells, so
+# $D = 21 \times 72 + 42 = 1554$.
 
 # %%
 from lmkbook.faces.points import shape_size
@@ -474,8 +484,10 @@ explore(
 # from starts that are much worse than the finder's. But once the descriptors no longer reach their
 # own parts of the face, it fails.
 #
-# Even then the points look roughly like a face. The formula for $W$ shows why. It ends in $Y$, so
-# every predicted step is a weighted sum of training steps. Those all led from one face-like shape to
+# Even then the points look roughly like a face. The formula for $W$ shows why. A predicted step is
+# $\bar\Delta + W^\top (\mathbf{h} - \bar{\mathbf{h}})$, and $W^\top$ begins with $Y^\top$. The
+# columns of $Y^\top$ are the training steps, less their mean. So every predicted step is a weighted
+# sum of training steps. Those all led from one face-like shape to
 # another. The cascade has a shape prior built in, though we never gave it one.
 #
 # ## Is the fit right?
@@ -553,7 +565,8 @@ plt.show()
 # %% [markdown]
 # The judge never sees the labels of these faces, yet it sorts the fits well. The last printed figure
 # would be 50% for a judge that guesses, and 100% for a perfect one. It is known as the *area under
-# the ROC curve*. Our bad starts make many wild fits, which flatters it somewhat.
+# the ROC curve*. That curve plots the share of right fits against the share of wrong fits that lie
+# above each level of confidence. Our bad starts make many wild fits, which flatters it somewhat.
 #
 # In use, we keep the fits whose confidence is above a threshold.
 #
@@ -589,16 +602,21 @@ explore(
 #
 # Do not take the number as an exact probability. It is tuned to the mix of right and wrong fits that
 # the judge was trained on, and your photos will have another mix. If it matters, label some of them
-# and draw this picture again. The method `detect` uses the judge in the same spirit. It asks for more
-# votes from the finder when the confidence is low, and so drops most boxes that hold no face.
+# and draw this picture again. The method `detect` uses the judge in the same spirit. A box's
+# *votes* are the windows that the finder accepted there (chapter 2). `detect` adds the votes to a
+# multiple of $z$, and keeps the face if the sum is high enough. So a trusted fit needs few votes,
+# and a doubtful one needs many. That drops most boxes that hold no face.
 #
 # ## Tracking
 #
 # A video is a series of photos, and a face moves little from one to the next. So the last shape is a
 # better start than the finder's box, and it costs nothing. Using it is called *tracking*.
 #
-# We do not start from the last shape itself, but from the mean shape in that shape's frame. The first
-# stage was trained only on starts of that kind. It also keeps a misplaced point from being handed on.
+# We do not start from the last shape itself, but from the mean shape in that shape's frame. A
+# shape's frame is the similarity that brings the mean shape closest to it, and `frame_of` returns
+# it. The first
+# stage was trained only on starts of that kind. Such a start also keeps a misplaced point from
+# being handed on.
 #
 # But what if the face is lost? Each bad fit would then be the start of the next. So we ask the judge
 # every time, and call the finder again when the confidence is low.
@@ -754,6 +772,12 @@ plt.show()
 # need a judge.
 #
 # </details>
+#
+# ## Exercises
+#
+# In the [exercise sheet](exercises/12_supervised_descent.ipynb) you mend a step that fails on
+# tilted faces, predict how far a stage dares to go, and choose a threshold for the judge. Each
+# answer has a check.
 #
 # ## Further reading
 #

@@ -15,10 +15,10 @@
 #
 # | Section | Used for | Chapters |
 # |---|---|---|
-# | Least squares and ridge | fitting linear maps | [2](02_faces_and_frames.ipynb), [10](10_principal_components.ipynb), [11](11_gentle_adaboost.ipynb), [12](12_supervised_descent.ipynb) |
+# | Least squares and ridge | fitting linear maps | [2](02_faces_and_frames.ipynb), [9](09_discriminative_filters.ipynb), [10](10_principal_components.ipynb), [11](11_gentle_adaboost.ipynb), [12](12_supervised_descent.ipynb) |
 # | Complex numbers as similarities | aligning shapes | [2](02_faces_and_frames.ipynb), [3](03_measuring.ipynb), [12](12_supervised_descent.ipynb) |
 # | Eigenvectors and PCA | main ways in which data vary | [2](02_faces_and_frames.ipynb), [10](10_principal_components.ipynb) |
-# | Gaussians | plausible shapes and positions | [8](08_shape_validation.ipynb), [11](11_gentle_adaboost.ipynb) |
+# | Gaussians | plausible shapes and positions | [2](02_faces_and_frames.ipynb), [8](08_shape_validation.ipynb), [11](11_gentle_adaboost.ipynb) |
 # | The Cholesky factor | distances, term by term | [8](08_shape_validation.ipynb) |
 # | Lagrange duality and KKT | optimising under constraints | [5](05_svm.ipynb), [6](06_multiple_kernels.ipynb) |
 # | Newton's method | fast descent | [6](06_multiple_kernels.ipynb), [11](11_gentle_adaboost.ipynb), [12](12_supervised_descent.ipynb) |
@@ -40,7 +40,8 @@ rng = np.random.default_rng(0)
 # matrices. $A^\top$ is the transpose and $I$ the identity. The dot product is
 # $\mathbf{x} \cdot \mathbf{y}$ or $\mathbf{x}^\top \mathbf{y}$, and $\|\mathbf{x}\|$ is the length.
 # $\mathbb{E}$ is an expected value. For a complex number, $\bar z$ is the conjugate and $|z|$ the
-# size. The imaginary unit is an upright $\mathrm{i}$, and `1j` in Python. In code, samples are the
+# size. (Chapter 2 writes the conjugate as $z^*$. In chapter 12, a bar over a vector marks a mean.)
+# The imaginary unit is an upright $\mathrm{i}$, and `1j` in Python. In code, samples are the
 # *rows* of an array.
 #
 # | Symbol | Meaning |
@@ -53,8 +54,30 @@ rng = np.random.default_rng(0)
 # | $\alpha_i$, $a_i$ | an SVM's multipliers, and the signed ones $a_i = \alpha_i y_i$ |
 # | $k_j$, $K_j$, $\beta_j$, $N$ | level $j$'s kernel, Gram matrix and weight; the number of levels |
 # | $\pi_k$, $\boldsymbol{\mu}_k$, $\Sigma_k$, $T_k$ | a mixture component's weight, mean, covariance and threshold |
-# | $M$, $\Theta$ | a block's side, and a discriminative filter |
 # | $\phi_i$, $\lambda_i$ | a principal component and its variance |
+#
+# The letters do not suffice for a whole book, so chapters 9 to 12 give some of them new meanings.
+#
+# | Chapters | Symbol | Meaning |
+# |---|---|---|
+# | 9, 10 | $M$, $\mathbf{g}$ | a signal's length or a block's side; the signal or block |
+# | 9, 10 | $\mathbf{f}$, $F$, $F_i$ | a pattern; the circulant matrix of its shifts; that of component $i$ |
+# | 9, 10 | $\boldsymbol{\delta}$, $\mathbf{b}$, $C_b$, $C_i$ | an impulse; noise; its covariance; that for filter $i$ |
+# | 9, 10 | $\Theta$, $A$ | a discriminative filter, and its matrix |
+# | 9, 10 | $\mathbf{c}$, $E$ | a filter's output, and its energy. The DSNR at $n$ is $c[n]^2 / (E - c[n]^2)$ |
+# | 9, 10 | $\hat f[k]$, $\omega$, $S[k]$ | the DFT of $f$ at frequency $k$; $e^{2\pi \mathrm{i} / M}$; the noise power |
+# | 9, 10 | $p$ | the chance of one position (9), or of one component (10) |
+# | 10 | $N$, $a_i$ | the number of components, and a block's coefficient |
+# | 10 | $D$, $\gamma$, $\alpha$, $\tau$ | the image during the lighting correction, and that recipe's constants |
+# | 10, 12 | $r$ | a ridge |
+# | 9, 11 | $J$ | the loss to be minimised |
+# | 11 | $f_1, \dots, f_T$, $F$ | the weak rules, and their sum, the score |
+# | 11 | $w_i$, $W$, $S$ | a sample's weight; the sums of $w_i$ and of $w_i y_i$ on one side of a stump |
+# | 11 | $q$, $d$ | the positives' share; the Mahalanobis distance |
+# | 12 | $\mathbf{h}$, $D$, $G$ | the features of a shape, their number, and their derivatives |
+# | 12 | $\Delta$, $W$, $\mathbf{b}$ | a step, and the matrix and vector that predict it |
+# | 12 | $H$, $Y$, $A$ | the centred training features and steps; a frame's $2 \times 2$ part |
+# | 12 | $\mathbf{u}$, $\mathbf{v}$, $c$, $z$, $q$ | the judge's evidence, weights, constant, weighted sum and confidence |
 #
 # Left and right are the subject's own, so the right eye is on the left of the picture.
 #
@@ -77,14 +100,14 @@ rng = np.random.default_rng(0)
 # weights for which $X \mathbf{w}$ is close to $\mathbf{t}$. *Ridge regression* minimises
 #
 # $$
-# \|X \mathbf{w} - \mathbf{t}\|^2 + \rho \|\mathbf{w}\|^2 = \mathbf{w}^\top (X^\top X + \rho I) \mathbf{w} - 2\, \mathbf{t}^\top X \mathbf{w} + \mathbf{t}^\top \mathbf{t} ,
+# \|X \mathbf{w} - \mathbf{t}\|^2 + r \|\mathbf{w}\|^2 = \mathbf{w}^\top (X^\top X + r I) \mathbf{w} - 2\, \mathbf{t}^\top X \mathbf{w} + \mathbf{t}^\top \mathbf{t} ,
 # $$
 #
-# where $\rho \ge 0$ is the *ridge*. With $\rho = 0$ this is plain *least squares*. Setting the
+# where $r \ge 0$ is the *ridge*. With $r = 0$ this is plain *least squares*. Setting the
 # gradient to zero gives the *normal equations*
 #
 # $$
-# (X^\top X + \rho I)\, \mathbf{w} = X^\top \mathbf{t} .
+# (X^\top X + r I)\, \mathbf{w} = X^\top \mathbf{t} .
 # $$
 #
 # Without a ridge they say $X^\top (\mathbf{t} - X \mathbf{w}) = \mathbf{0}$. The remaining error is
@@ -117,13 +140,13 @@ assert np.allclose(plain, np.linalg.lstsq(X, t, rcond=None)[0])
 # ## Complex numbers as similarities
 #
 # A *similarity* scales, turns and shifts. Write the point $(x, y)$ as $z = x + \mathrm{i} y$, and
-# let $a = s (\cos\theta + \mathrm{i} \sin\theta)$. Then
+# let $a = \rho (\cos\theta + \mathrm{i} \sin\theta)$. Then
 #
 # $$
-# a z = s\,(x \cos\theta - y \sin\theta) + \mathrm{i}\, s\,(x \sin\theta + y \cos\theta) ,
+# a z = \rho\,(x \cos\theta - y \sin\theta) + \mathrm{i}\, \rho\,(x \sin\theta + y \cos\theta) ,
 # $$
 #
-# which is the point turned by $\theta$ and scaled by $s$. Since $y$ points down, a positive angle
+# which is the point turned by $\theta$ and scaled by $\rho$. Since $y$ points down, a positive angle
 # is clockwise on the screen. So every similarity is $z \mapsto a z + t$, with a complex shift $t$.
 #
 # To bring points $z_n$ close to points $z'_n$, we minimise $\sum_n |a z_n + t - z'_n|^2$. That is
@@ -263,6 +286,17 @@ plt.show()
 # the second being the covariance of $\mathbf{r}$. This is called *conditioning*. Even for data that
 # are not Gaussian, the remainder obeys the orthogonality principle. So $\boldsymbol{\mu}_{2|1}$ is
 # always the *linear* estimate with the least mean squared error, the LMMSE estimate.
+#
+# Often we see the first part only with an error, independent of the rest and of variance $\sigma^2$
+# in each entry. That adds $\sigma^2 I$ to the covariance of what we see, and changes no other
+# covariance. So the best estimate of the *whole* vector, from the sighting $\tilde{\mathbf{x}}_1$,
+# is
+#
+# $$
+# \boldsymbol{\mu} + \begin{pmatrix} \Sigma_{11} \\ \Sigma_{21} \end{pmatrix} (\Sigma_{11} + \sigma^2 I)^{-1} (\tilde{\mathbf{x}}_1 - \boldsymbol{\mu}_1) .
+# $$
+#
+# This is what `posterior_mean` computes in chapters 2 and 11. The cell checks the case without error.
 
 # %%
 slope = cov[1, 0] / cov[0, 0]
@@ -381,7 +415,13 @@ assert np.isclose(primal.min(), dual.max())
 # functions, the number of correct digits doubles at each step, or better, once we are close. From
 # far away a step may overshoot, so solvers shorten it until $f$ falls.
 #
-# Try $f(w) = p\, e^{-w} + (1 - p)\, e^{w}$, the loss that boosting uses when a share $p$ of the
+# For a sum of squares $\|\mathbf{e}(\mathbf{w})\|^2$ there is a short cut. Let $G$ hold the first
+# derivatives of the errors $\mathbf{e}$. The gradient is $2 G^\top \mathbf{e}$. If we ignore the
+# second derivatives of $\mathbf{e}$, the Hessian is $2 G^\top G$. That gives the *Gauss-Newton*
+# step of chapter 12, $\boldsymbol{\delta} = -(G^\top G)^{-1} G^\top \mathbf{e}$.
+#
+# Try Newton's own step on $f(w) = p\, e^{-w} + (1 - p)\, e^{w}$, the loss that boosting uses when a
+# share $p$ of the
 # labels is $+1$. Its minimum is at $\tfrac12 \log \frac{p}{1 - p}$. At $w = 0$ the slope is
 # $1 - 2p$ and the second derivative is 1. So the first step is $2p - 1$, the mean label. Gentle
 # AdaBoost takes exactly that step.
@@ -409,7 +449,8 @@ assert np.isclose(w, exact)
 # $$
 #
 # For a symmetric filter, such as a Gaussian blur, they are equal. Convolution is linear, so it is a
-# matrix times $x$. That matrix has the entries $h[n - u]$, in row $n$ and column $u$. Each column
+# matrix times $x$. Substitute $n - u$ for $u$ in the sum to see that this matrix has the entries
+# $h[n - u]$, in row $n$ and column $u$. Each column
 # is the one before, moved down by one place. Such a matrix is called *circulant*.
 #
 # The *discrete Fourier transform* (DFT) writes a signal as a sum of waves. With
