@@ -11,7 +11,7 @@ import numpy as np
 
 from lmkbook.arrays import FloatArray, Pixels
 from lmkbook.datasets.crops import CROP_FRAME, FaceCrops
-from lmkbook.faces.degrade import clutter, degrade
+from lmkbook.faces.degrade import clutter, degrade, texture
 from lmkbook.faces.descriptors import describe
 from lmkbook.faces.frames import compose, fit_similarity, invert, jitter, similarity, transform
 from lmkbook.faces.points import shape_size
@@ -49,8 +49,12 @@ def fit_judge(
     mean_shape: FloatArray,
     locate: Callable[[Pixels, FloatArray], FloatArray],
     rng: np.random.Generator,
+    spacing: int = 1,
 ) -> Judge:
-    """Train the judge of a detector, whose `locate` takes a photo and a frame to a shape."""
+    """Train the judge of a detector, whose `locate` takes a photo and a frame to a shape.
+
+    To save time, a slow detector is run on only one face in every `spacing`.
+    """
     from sklearn.linear_model import LogisticRegression
 
     truths = transform(CROP_FRAME, complete_shapes(faces.shapes))
@@ -70,16 +74,15 @@ def fit_judge(
             spoiled = truth + amount * (0.5 * (other - truth) + rng.normal(0, 0.8, truth.shape))
             moved = compose(jitter(CROP_FRAME, amount, rng), invert(CROP_FRAME))
             add(grey, transform(moved, spoiled), truth)
-        # The detector is slow beside the rest, so it runs on only some turns, one case at a time.
-        case = turn % (4 if turn < 60 else 16)
-        if case == 0:
-            add(grey, locate(grey, jitter(CROP_FRAME, rng.uniform(0, 5), rng)), truth)
-        elif case == 1:
-            nothing = degrade(clutter(grey.shape, rng), truth, 0.5, rng)
-            add(nothing, locate(nothing, CROP_FRAME), None)
-        elif case == 2:  # a corner of the face, far from upright
-            corner = similarity(rng.uniform(0.4, 1), rng.uniform(70, 290), (0, 0), (50, 50))
-            add(grey, locate(grey, jitter(compose(CROP_FRAME, corner), 5, rng)), None)
+        if turn >= 20 and turn % spacing:
+            continue
+        add(grey, locate(grey, jitter(CROP_FRAME, rng.uniform(0, 5), rng)), truth)
+        nothing = clutter(grey.shape, rng, 150) if rng.random() < 0.4 else texture(len(grey), rng)
+        nothing = degrade(nothing, truth, 1, rng)
+        add(nothing, locate(nothing, CROP_FRAME), None)
+        # A corner of the face, far from upright, is no face either.
+        corner = similarity(rng.uniform(0.4, 1), rng.uniform(70, 290), (0, 0), (50, 50))
+        add(grey, locate(grey, jitter(compose(CROP_FRAME, corner), 5, rng)), None)
 
     model = LogisticRegression(C=1, max_iter=300, tol=1e-3)
     centre = np.mean(features, axis=0)  # centred features converge in fewer steps

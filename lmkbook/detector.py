@@ -8,7 +8,7 @@ import inspect
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, ClassVar, Self, get_type_hints
 
 import numpy as np
@@ -19,7 +19,7 @@ from lmkbook.datasets.crops import FaceCrops, crop_faces
 from lmkbook.datasets.dataset import Dataset
 from lmkbook.errors import InputError
 from lmkbook.faces.face import Face
-from lmkbook.faces.finder import find_candidates, look_closer, same_place
+from lmkbook.faces.finder import find_candidates, look_closer, same_place, search_harder
 from lmkbook.faces.frames import (
     VIEW_CENTRE,
     box_frame,
@@ -34,7 +34,7 @@ from lmkbook.storage import write_model
 
 CERTAIN = 0.9  # a fit with this confidence needs no second opinion and no second try
 SURE = 0.5  # below this, a fit waits to see whether a better one turns up
-TILTS = (-30, 30, -12, 12)  # degrees; the small ones are a second chance for hard upright faces
+TILTS = (-30, 30)  # degrees; the finder itself copes with about 15 either way
 MIN_FACE_LIMIT = 10
 
 
@@ -52,7 +52,7 @@ class Detector(ABC):
     """
 
     method: ClassVar[str]
-    needs_exact_frame: ClassVar[bool] = True
+    is_quick: ClassVar[bool] = False  # whether a fit costs as little as a closer look by the finder
     names_: tuple[str, ...]
     mean_shape_: FloatArray
     judge_: Judge
@@ -77,12 +77,12 @@ class Detector(ABC):
             False skips the confidence, for quick experiments: `locate` works, `detect` does not.
         """
         faces = dataset if isinstance(dataset, FaceCrops) else crop_faces(dataset)
-        rng = np.random.default_rng(self.random_state)
         trained = type(self)(**self.get_params())  # so that an interrupted fit changes nothing
         trained.names_, trained.mean_shape_ = faces.names, np.nanmean(faces.shapes, axis=0)
-        trained._fit(faces, rng)
+        trained._fit(faces, np.random.default_rng(self.random_state))
         if judge:
-            trained.judge_ = fit_judge(faces, trained.mean_shape_, trained._locate, rng)
+            rng, spacing = np.random.default_rng(self.random_state), 1 if self.is_quick else 12
+            trained.judge_ = fit_judge(faces, trained.mean_shape_, trained._locate, rng, spacing)
         self.__dict__ = vars(trained)
         return self
 
@@ -210,18 +210,19 @@ class Detector(ABC):
             return is_new
 
         doubtful = []
-        for angle in (0, *TILTS):
-            for number, candidate in enumerate(find_candidates(grey, min_face, angle)):
+        tilted = chain.from_iterable(find_candidates(grey, min_face, angle) for angle in TILTS)
+        for candidates in find_candidates(grey, min_face), tilted, search_harder(grey, min_face):
+            for number, candidate in enumerate(candidates):
                 if any(same_place(candidate.box, box) for box in taken):
                     continue
                 # A closer look gives a better frame, and spares a fit on a fluke.
-                if self.needs_exact_frame or (candidate.votes < 3 and number > 0):
+                if not self.is_quick or (candidate.votes < 3 and number > 0):
                     candidate = look_closer(grey, candidate.frame)
-                    if candidate.votes < 3:
+                    if candidate.votes < 2:
                         continue
                 shape, confidence = self._fit_frame(grey, candidate.frame)
-                if confidence < CERTAIN:
-                    # The cascade gives a second opinion, on the face as the fit would straighten it.
+                if confidence < CERTAIN or not is_face(confidence, candidate.votes):
+                    # The cascade gives a second opinion, also on the straightened face.
                     frames = self.frame_of(shape), candidate.frame
                     votes = max(look_closer(grey, frame).votes for frame in frames)
                     if not is_face(confidence, votes):
@@ -232,7 +233,7 @@ class Detector(ABC):
                     doubtful.append((shape, confidence))
                 elif claim(shape):
                     yield shape, confidence
-            if taken and angle in (0, TILTS[1]):
+            if taken:
                 break
         for shape, confidence in sorted(doubtful, key=lambda fit: -fit[1]):
             if claim(shape):
@@ -268,7 +269,8 @@ def check_choice(setting: str, value: object, choices: Sequence[object]) -> None
 
 def is_face(confidence: float, votes: int) -> bool:
     """Whether to keep a fit. The less the judge trusts it, the more votes the cascade must give."""
-    return votes >= 10 - 3 * np.log(confidence + 1e-3)
+    log_odds = np.log((confidence + 1e-3) / (1 - confidence + 1e-3))
+    return votes + 3 * log_odds >= 8.5
 
 
 def _checked_boxes(boxes: Sequence[Box] | FloatArray, grey: Pixels) -> list[Box]:

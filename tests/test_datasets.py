@@ -111,7 +111,7 @@ def test_real_sets_line_up_with_their_photos(model, name, count, points):
     dataset = real(name)
     assert (len(dataset), len(dataset.labelled_names)) == (count, points)
     report = lmkbook.evaluate(model, dataset.sample(10))
-    assert np.median(report.point_errors[:, :15], axis=0).max() < 0.12
+    assert np.nanmedian(report.point_errors, axis=0).max() < 0.12
 
 
 def test_muct_hides_points_and_not_photos():

@@ -101,9 +101,9 @@ def test_gentle_boost_is_a_scikit_learn_classifier():
 
 @pytest.mark.parametrize("depth", [1, 2, 3])
 def test_gentle_boost_equals_the_literal_version(rng, depth):
-    x = rng.integers(40, size=(400, 4)).astype(float)
-    y = np.where((x[:, 0] - 20) * (x[:, 1] - 15) + 150 * rng.normal(size=400) > 0, 1, -1)
-    booster, score = GentleBoostClassifier(12, depth).fit(x, y), np.zeros(400)
+    x = rng.integers(40, size=(4000, 4)).astype(float)
+    y = np.where((x[:, 0] - 20) * (x[:, 1] - 15) + 300 * rng.normal(size=4000) > 0, 1, -1)
+    booster, score = GentleBoostClassifier(8, depth).fit(x, y), np.zeros(4000)
     for staged in booster.staged_decision_function(x):
         tree = DecisionTreeRegressor(max_depth=depth).fit(x, y, sample_weight=np.exp(-y * score))
         score += tree.predict(x)

@@ -68,7 +68,8 @@ def test_imglab(folder):
     "text",
     [
         "image,ear_x,ear_y,tail_x,tail_y\na.jpg,1.5,2,3,4\nb.PNG,5,6,,\n",
-        "\ufeffMy labels\r\n\r\nImage;Ear X;Ear Y;Tail X;Tail Y;\r\na.jpg;1,5;2;3;4;\r\n;;;;;\r\nb.PNG;5;6;NA;NA;\r\n",
+        "\ufeffMy labels\r\n\r\nImage;Ear X;Ear Y;Tail X;Tail Y;\r\n"
+        "a.jpg;1,5;2;3;4;\r\n;;;;;\r\nb.PNG;5;6;NA;NA;\r\n",
         "file\tear_x\ttail_x\tear_y\ttail_y\na.jpg\t1.5\t3\t2\t4\nb.PNG\t5\tnan\t6\tnan",
         'image, point, x, y\na.jpg, ear, "1,5", 2\nb.PNG, EAR, 5, 6\na.jpg, tail, 3, 4\n',
     ],

@@ -132,7 +132,7 @@ class Dataset:
     def labelled_names(self) -> tuple[str, ...]:
         """The points that at least one face has."""
         labelled = ~np.isnan(self.shapes).all(axis=(0, 2))
-        return tuple(name for name, has in zip(self.names, labelled) if has)
+        return tuple(self.names[i] for i in np.flatnonzero(labelled))
 
     def where(self, keep: Callable[[Sample], bool]) -> "Dataset":
         """The samples for which `keep` is true."""
@@ -176,7 +176,7 @@ class Dataset:
         return self[train], self[test]
 
     def _unlabelled_note(self) -> str:
-        return f"; {len(self.unlabelled)} more photos are `unlabelled`" if self.unlabelled else ""
+        return f"; unlabelled photos: {len(self.unlabelled)}" if self.unlabelled else ""
 
     def _with(self, samples: Iterable[Sample]) -> "Dataset":
         return Dataset(samples, self.name, self.parts)

@@ -12,7 +12,7 @@ _SIZE = (400, 300)
 
 
 def everyday(dataset: Dataset, amount: float = 1, random_state: int = 0) -> Dataset:
-    """Each face smaller, tilted, off centre, amid clutter, badly lit, and at times partly hidden."""
+    """Each face smaller, tilted, off centre, amid clutter, badly lit, at times partly hidden."""
     samples = (_everyday(sample, amount, [random_state, i]) for i, sample in enumerate(dataset))
     return Dataset(samples, f"everyday {dataset.name}", dataset.parts)
 

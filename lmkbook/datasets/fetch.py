@@ -16,7 +16,7 @@ from lmkbook.errors import InputError
 
 @dataclass(frozen=True)
 class Source:
-    """Where a set is published. `archives` maps each file to its git blob id, where one is known."""
+    """Where a set is published. `archives` maps each file to its git blob id, if known."""
 
     terms: str
     address: str
@@ -59,7 +59,7 @@ MAX_UNPACKED_BYTES = 4 * 10**9
 
 
 def fetch(name: str, archives: Sequence[Path] = ()) -> Path:
-    """Put a set in the data folder, and return its place. It appears there only once it is whole."""
+    """Put a set in the data folder, and return its place. It appears only once it is whole."""
     source, target = SOURCES[name], data_folder() / name
     if (target / LANDMARK_FOLDERS[name]).is_dir():
         return target
@@ -112,7 +112,7 @@ def _check(file: Path, blob_id: str | None) -> None:
 
 
 def _unpack(file: Path, folder: Path) -> None:
-    """Unpack inside `folder` only: zipfile drops ".." from names, and tarfile's filter refuses it."""
+    """Unpack inside `folder` only: zipfile drops "..", and tarfile's filter refuses it."""
     try:
         if zipfile.is_zipfile(file):
             with zipfile.ZipFile(file) as zipped:

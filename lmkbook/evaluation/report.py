@@ -156,7 +156,7 @@ def score(
     """
     points = dataset.labelled_names if points is None else point_names(points)
     point_indices(dataset.labelled_names, points)
-    labelled = ~np.isnan(dataset.select(points).shapes).all(axis=(1, 2))
+    labelled = np.flatnonzero(~np.isnan(dataset.select(points).shapes).all(axis=(1, 2)))
     confidences = np.full(len(dataset), np.nan) if confidences is None else confidences
     return Report(dataset[labelled], predicted[labelled], points, confidences[labelled], label)
 

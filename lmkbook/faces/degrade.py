@@ -63,6 +63,18 @@ def clutter(shape: tuple[int, ...], rng: np.random.Generator, pieces: int = 60) 
     return blur(image, 0.7)
 
 
+def texture(size: int, rng: np.random.Generator) -> Pixels:
+    """A square of blotches at several scales, often drawn out into stripes like wood or blinds."""
+    stretch = np.exp(rng.exponential(0.8))
+    field = sum(smooth_noise((size, size), cells, rng) * rng.random() for cells in (6, 15, 35, 70))
+    angle = rng.choice([0, rng.uniform(0, 180)])
+    turn = cv2.getRotationMatrix2D((size / 2, size / 2), angle, 1) @ np.diag([stretch, 1, 1])
+    return as_bytes(
+        128
+        + 40 * cv2.warpAffine(np.asarray(field), turn, (size, size), borderMode=cv2.BORDER_REFLECT)
+    )
+
+
 def degrade(image: Pixels, shape: FloatArray, amount: float, rng: np.random.Generator) -> Pixels:
     """A random mix of all the above, sized to the face. `amount` runs from 0 (none) to 1 (hard)."""
     points = shape[~np.isnan(shape).any(axis=1)]

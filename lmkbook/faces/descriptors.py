@@ -26,7 +26,7 @@ def edge_channels(image: Pixels) -> FloatArray:
     gx, gy, length = gradient
     cv2.Sobel(root, cv2.CV_32F, 1, 0, gx, ksize=1)
     cv2.Sobel(root, cv2.CV_32F, 0, 1, gy, ksize=1)
-    cv2.magnitude(gx, gy, length)
+    np.sqrt(gx * gx + gy * gy, out=length)  # cv2.magnitude rounds differently from run to run
     channels = _TUNING @ gradient.reshape(3, -1)
     cv2.threshold(channels, 0, 0, cv2.THRESH_TOZERO, channels)  # max(channels, 0), in place
     return channels.reshape(DIRECTIONS, *image.shape)

@@ -64,6 +64,13 @@ def find_candidates(
         largest, low = 1.1 * low, low / 2
 
 
+def search_harder(grey: Pixels, min_face: float | None = None) -> Iterator[Candidate]:
+    """A last try for a large face that the edge cuts, or that the usual scan just misses."""
+    smallest = max(min(grey.shape) / 5, min_face or smallest_face(grey))
+    for angle in 0, -12, 12:
+        yield from _band(grey, smallest, 1.5 * min(grey.shape), angle, step=1.1, padding=20)
+
+
 def look_closer(grey: Pixels, frame: FloatArray) -> Candidate:
     """Scan the surroundings of a frame densely. A real face gathers many votes, a fluke few."""
     view = compose(

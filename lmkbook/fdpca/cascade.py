@@ -67,7 +67,7 @@ def fit_cascade(
 
 
 def cascade_scores(cascade: Sequence[Stage], samples: FloatArray) -> FloatArray:
-    """Positive where every stage accepts: the stages' sum. Elsewhere, the rejecting stage's score."""
+    """The stages' sum where all accept, which is positive; elsewhere the rejecting one's score."""
     scores, alive = np.zeros(len(samples)), np.arange(len(samples))
     for stage in cascade:
         own = stage.scores(samples[alive])

@@ -12,7 +12,7 @@ from lmkbook.faces.shape_prior import ShapePrior, mean_shift
 
 @dataclass(frozen=True)
 class Cluster:
-    """Accepted pixels that lie together: their score-weighted centre (x, y), total score and count."""
+    """Accepted pixels that lie together: score-weighted centre (x, y), total score and count."""
 
     centre: FloatArray
     strength: float
@@ -53,5 +53,5 @@ def choose_clusters(
     for point, own in enumerate(clusters):
         distances = [np.hypot(*(cluster.centre - guess[point])) for cluster in own]
         if own and min(distances) < reach:
-            seen[point], variances[point] = own[np.argmin(distances)].centre, 1
+            seen[point], variances[point] = own[int(np.argmin(distances))].centre, 1
     return prior.posterior_mean(seen, variances)

@@ -59,7 +59,8 @@ class FDPCADetector(Detector):
     """For each point, DSNRs of filters on principal components, judged by a boosted cascade.
 
     The defaults add a ridge, the sign and pruning to the published method, which is
-    ``FDPCADetector(**VARIANTS["published"])``. `prune`, `stride`, `decision` and `passes` may be changed after training.
+    ``FDPCADetector(**VARIANTS["published"])``. `prune`, `stride`, `decision` and `passes` may be
+    changed after training.
 
     Parameters
     ----------

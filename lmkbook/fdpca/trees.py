@@ -45,7 +45,7 @@ class Trees:
 
 
 class TreeGrower:
-    """Fits trees to labels of +1 and -1 by weighted least squares, for one set of weights after another.
+    """Fits trees to labels of +1 and -1 by least squares, under one weighting after another.
 
     Each feature is sorted into at most `max_bins` bins once. The best split then follows from
     each bin's weight of positives and of negatives, and those are one sparse matrix product.

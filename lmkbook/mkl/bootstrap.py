@@ -127,7 +127,7 @@ def bootstrap(
     pyramids are cut once for all of them. Step 5 is `train_point` on A and B together.
     """
     history: list[list[Round]] = [[] for _ in faces.names]
-    seen = ~np.isnan(faces.shapes).any(axis=2)
+    seen = ~np.isnan(faces.shapes.sum(axis=2))
     # A point that one of the sets never shows cannot be bootstrapped.
     active = np.flatnonzero(np.all([seen[part].any(axis=0) for part in sets.values()], axis=0))
     reach = 0.1 * shape_size(faces.shapes, faces.names)
@@ -140,7 +140,7 @@ def bootstrap(
         # Step 1: train on one set. These SVMs only hunt false alarms, so a rough optimum will do.
         svms = [
             train_point(faces, point, sets[train], gathered_alarms(history[point]), recipe, 1e-3)
-            for point in progress(active, f"Bootstrap round {number + 1}")
+            for point in progress(active.tolist(), f"Bootstrap round {number + 1}")
         ]
         # Step 2: gather false alarms on the other set, to join that set's negatives.
         alarms: list[list[tuple[int, int, int]]] = [[] for _ in active]

@@ -160,7 +160,8 @@ class MKLDetector(Detector):
         check_choice("decision", self.decision, DECISIONS)
         maps = score_maps(view, self.svms_, self.regions_, self.patch_sizes)
         if self.decision == "soft":
-            likelihoods = np.exp(self.sharpness * (maps - maps.max(axis=(1, 2), keepdims=True)))
+            below_best = maps - maps.max(axis=(1, 2), keepdims=True)
+            likelihoods = np.exp(max(self.sharpness, 1e-6) * below_best)  # 0 × -inf would be NaN
             return MKLSteps(view, maps, mean_shift(likelihoods, self.prior_)[-1])
         pixels, groups = best_pixels(maps), {}
         if self.decision == "validation":

@@ -42,14 +42,16 @@ def kernel_maps(
     x, y, width, height = region
     maps = np.full((len(sizes), *view.shape), -np.inf, np.float32)
     for level, patches in enumerate(region_pyramids(view, region, sizes)):
-        maps[level, y : y + height, x : x + width].flat = svm.filters[level] @ patches
+        maps[level, y : y + height, x : x + width] = (svm.filters[level] @ patches).reshape(
+            -1, width
+        )
     return maps
 
 
 def score_maps(
     view: Pixels, svms: Sequence[LinearMKL], regions: IntArray, sizes: Sequence[int] = PATCH_SIZES
 ) -> FloatArray:
-    """Every point's score at every pixel, as a (points, 100, 100) array; -inf outside its region."""
+    """Each point's score at each pixel, as a (points, 100, 100) array; -inf outside its region."""
     maps = np.full((len(svms), *view.shape), -np.inf, np.float32)
     filters = np.array([svm.filters for svm in svms], np.float32)
     biases = np.array([[svm.bias] for svm in svms], np.float32)

@@ -48,7 +48,7 @@ def pyramids(view: Pixels, positions: IntArray, sizes: Sequence[int] = PATCH_SIZ
 def region_pyramids(
     view: Pixels, region: Sequence[int], sizes: Sequence[int] = PATCH_SIZES
 ) -> list[FloatArray]:
-    """The pyramids at all pixels of a region (x, y, width, height): a (81, pixels) array a level."""
+    """The pyramids all over a region (x, y, width, height): an (81, pixels) array a level."""
     x, y, width, height = region
     levels = _levels(view, np.array([x]), np.array([y]), (height, width), sizes)
     return [patches[0] for patches in levels]

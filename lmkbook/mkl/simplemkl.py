@@ -39,7 +39,7 @@ class MKLStep:
 
     def scores(self, grams: Sequence[FloatArray]) -> FloatArray:
         """Eq. 1 and 3, given each kernel between new samples (rows) and the training ones."""
-        return sum(b * (gram @ self.alpha) for b, gram in zip(self.beta, grams)) + self.bias
+        return self.beta @ [gram @ self.alpha for gram in grams] + self.bias
 
 
 def linear_grams(patches: FloatArray) -> FloatArray:

@@ -35,7 +35,7 @@ class ShapeMixture:
 
     def accepts(self, shapes: FloatArray) -> BoolArray:
         """Whether some component accepts each shape."""
-        return (self.distances(shapes) <= self.thresholds).any(axis=-1)
+        return np.asarray((self.distances(shapes) <= self.thresholds).any(axis=-1))
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,9 @@ def slider(low: float, high: float, value: float, step: float = 1, label: str = 
 def steps(options: Sequence[Any], value: Any = None, label: str = "") -> Any:
     """A slider over a list of values, such as those that were computed beforehand."""
     value = next(iter(options)) if value is None else value
-    return widgets.SelectionSlider(options=list(options), value=value, description=label)
+    return widgets.SelectionSlider(
+        options=list(options), value=value, description=label, continuous_update=False
+    )
 
 
 def choice(options: Sequence[Any], value: Any = None, label: str = "") -> Any:

@@ -31,20 +31,21 @@ class Stage:
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SDMDetector(Detector):
-    """Supervised descent: each stage predicts, from the edges at the points, the error that is left.
+    """Supervised descent: each stage predicts, from the edges at the points, the error left.
 
     Parameters
     ----------
     zooms : sequence of float
         One a stage: how much the 100×100 view is enlarged. Early stages see far and coarsely.
-    grid : int
-        Each point is described by grid × grid cells.
+    grid, cell
+        Each point is described by grid × grid cells, `cell` pixels apart.
     ridge : float
         The penalty on the weights.
     copies : int
         How many times each face and its mirror image are used, each with a new start and spoiling.
     spoil, stretch : float
-        The most that a copy is made harder and reshaped: see `degrade` and `bend`.
+        The most that a copy is made harder, and how much half of them are reshaped: see `degrade`
+        and `bend`.
     start_jitter : float
         How far the starts stray from the finder's frame: see `jitter`.
     passes : int
@@ -58,14 +59,15 @@ class SDMDetector(Detector):
     """
 
     method = "sdm"
-    needs_exact_frame = False
+    is_quick = True
 
-    zooms: Sequence[float] = (0.45, 0.6, 0.85, 1.15, 1.4)
+    zooms: Sequence[float] = (0.35, 0.5, 0.75, 1.1, 1.4)
     grid: int = 4
-    ridge: float = 8
-    copies: int = 6
+    cell: float = 3
+    ridge: float = 12
+    copies: int = 5
     spoil: float = 1
-    stretch: float = 1
+    stretch: float = 0.7
     start_jitter: float = 2
     passes: int = 1
     random_state: int = 0
@@ -74,14 +76,15 @@ class SDMDetector(Detector):
     training_errors_: FloatArray = field(init=False)
 
     def _fit(self, faces: FaceCrops, rng: np.random.Generator) -> None:
-        if not len(self.zooms) or min(self.copies, self.grid, self.ridge, *self.zooms) <= 0:
-            raise InputError("zooms, grid, ridge and copies must all be above zero")
+        if min(len(self.zooms), self.copies, self.grid, self.cell, self.ridge, *self.zooms) <= 0:
+            raise InputError("zooms, grid, cell, ridge and copies must all be above zero")
         faces = faces.with_mirrors()
         which = np.tile(np.arange(len(faces)), self.copies)
         truths = transform(CROP_FRAME, complete_shapes(faces.shapes))[which]
         photos = faces.crops[which]
         for i in progress(range(len(photos)), "Spoiling copies"):
-            photos[i], truths[i] = bend(photos[i], truths[i], self.stretch * rng.random(), rng)
+            if rng.random() < 0.5:
+                photos[i], truths[i] = bend(photos[i], truths[i], self.stretch, rng)
             photos[i] = degrade(photos[i], truths[i], self.spoil * rng.random(), rng)
         starts = (jitter(CROP_FRAME, self.start_jitter * rng.uniform(0.2, 1.3), rng) for _ in which)
         shapes = np.array([transform(start, self.mean_shape_) for start in starts])
@@ -116,7 +119,7 @@ class SDMDetector(Detector):
     def _features(
         self, grey: Pixels, shape: FloatArray, zoom: float
     ) -> tuple[FloatArray, FloatArray]:
-        return stage_features(grey, shape, self.mean_shape_, zoom, self.grid)
+        return stage_features(grey, shape, self.mean_shape_, zoom, self.grid, self.cell)
 
 
 def _unsettle(shapes: FloatArray, truths: FloatArray, rng: np.random.Generator) -> FloatArray:

@@ -8,7 +8,12 @@ from lmkbook.faces.frames import fit_similarity, invert, transform
 
 
 def stage_features(
-    grey: Pixels, shape: FloatArray, mean_shape: FloatArray, zoom: float, grid: int = 4
+    grey: Pixels,
+    shape: FloatArray,
+    mean_shape: FloatArray,
+    zoom: float,
+    grid: int = 4,
+    cell: float = 4,
 ) -> tuple[FloatArray, FloatArray]:
     """Straighten the face by the current shape, and describe it.
 
@@ -18,7 +23,7 @@ def stage_features(
         The current guess, in the photo.
     mean_shape : (points, 2) array
         In the 100×100 view.
-    zoom, grid
+    zoom, grid, cell
         See `describe`.
 
     Returns
@@ -30,6 +35,6 @@ def stage_features(
     """
     frame = fit_similarity(mean_shape, shape)
     aligned = transform(invert(frame), shape)
-    edges = describe(grey, frame, aligned, zoom, grid)
+    edges = describe(grey, frame, aligned, zoom, grid, cell)
     oddness = 0.2 * (aligned - mean_shape)
     return np.concatenate([edges.ravel(), oddness.ravel()], dtype=np.float32), frame

@@ -50,10 +50,8 @@ def test_run_a_chapter_drag_a_slider_and_upload(lab, tmp_path):
         page = browser.new_page(viewport={"width": 1200, "height": 16000})  # all cells in view
         expect.set_options(timeout=120_000)
         page.goto(lab)
-        page.wait_for_function(
-            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'",
-            timeout=120_000,
-        )
+        kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
+        page.wait_for_function(f"{kernel}?.status == 'idle'", timeout=120_000)
         page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
 
         widget = page.locator(".widget-vbox", has=page.locator(".noUi-handle")).first

@@ -26,7 +26,7 @@ def is_answer(cell):
 
 @cache
 def exercises(source):
-    """For each exercise: the names that the given cells define by then, its answer and its check."""
+    """For each exercise: the names that the given cells have defined, its answer and check."""
     names, found, cells = {}, {}, code_cells(instructor_sheet(source))
     by_id = {grade_id(cell): cell.source for cell in cells}
     for cell in cells:

@@ -13,9 +13,10 @@ PROGRAM = """
 import json, lmkbook
 from lmkbook.files import copy_book
 from pathlib import Path
+photo = lmkbook.portrait()
 print(json.dumps({
     "from": lmkbook.__file__,
-    "faces": [len(lmkbook.load_model(m).detect(lmkbook.portrait())) for m in ("mkl", "fdpca", "sdm")],
+    "faces": [len(lmkbook.load_model(m).detect(photo)) for m in ("mkl", "fdpca", "sdm")],
     "practice": lmkbook.load_dataset("practice")[0].image.shape,
     "results": len(lmkbook.load_results("peers")),
     "chapters": copy_book(Path("chapters"))[0],

@@ -85,7 +85,8 @@ def junior_verdicts(tables: dict[str, Table]) -> Iterator[Row]:
     yield _comparisons("FD-PCA's mean FP (Table 1)", [fp.mean() <= their_fp], figure)
     for rival, name in ("fd-ori", "FD-ori"), ("svm", "the SVM"):
         rival_tp, rival_fp = by_point(rival, "true_positive"), by_point(rival, "false_positive")
-        figure = f"TP {tp.mean():.1%} against {rival_tp.mean():.1%}; FP {fp.mean():.2%} against {rival_fp.mean():.2%}"
+        figure = f"TP {tp.mean():.1%} against {rival_tp.mean():.1%}; "
+        figure += f"FP {fp.mean():.2%} against {rival_fp.mean():.2%}"
         wins = [tp.mean() > rival_tp.mean(), fp.mean() < rival_fp.mean()]
         yield _comparisons(f"FD-PCA beats {name} on TP and on FP", wins, figure)
 
