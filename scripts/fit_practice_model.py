@@ -13,7 +13,8 @@ from lmkbook.storage import write_model
 
 MODES = 40
 SHAPE_WEIGHT = 1.2  # how much a pixel of movement counts beside a unit of log intensity
-# Irises, the root of the nose, the ring outside the head and the neck are labelled too loosely to be mesh corners.
+# Irises, the root of the nose, the ring outside the head and the neck are labelled too loosely
+# to be corners of the mesh.
 LOOSE = [*range(2, 18), 50, 56, *range(145, 158), *range(183, 189)]
 
 

@@ -47,7 +47,7 @@ def extremes(control):
 
 
 def move_all(explorer):
-    """Yield the milliseconds of each redraw. It is called directly, so that no error is swallowed."""
+    """Yield the milliseconds of each redraw. It is called directly, so no error is hidden."""
     for name, control in explorer.controls.items():
         start_value = control.value
         if not explorer.button.description:
