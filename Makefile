@@ -47,7 +47,7 @@ speed: $(VENV)/has-test  ## time and memory of each feature
 	$(BIN)/python benchmarks/speed.py
 
 constraints: $(VENV)/has-test  ## record the installed versions
-	$(BIN)/python -m pip list --format=freeze --exclude-editable --exclude pip > constraints.txt
+	$(BIN)/python -m pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools > constraints.txt
 
 $(VENV)/has-%: pyproject.toml
 	test -d $(BIN) || $(PYTHON) -m venv $(VENV)

@@ -36,6 +36,12 @@ CERTAIN = 0.9  # a fit with this confidence needs no second opinion and no secon
 SURE = 0.5  # below this, a fit waits to see whether a better one turns up
 TILTS = (-30, 30)  # degrees; the finder itself copes with about 15 either way
 MIN_FACE_LIMIT = 10
+# How a given box is tried until a fit is certain: as it is, then tilted, scaled and shifted.
+_BOX_STARTS = [
+    *(similarity(angle=angle, centre=VIEW_CENTRE) for angle in (0, *TILTS)),
+    *(similarity(scale, centre=VIEW_CENTRE) for scale in (0.8, 1.25)),
+    *(similarity(shift=(x, y)) for x in (0, -16, 16) for y in (0, -16, 16) if x or y),
+]
 
 
 class Detector(ABC):
@@ -224,8 +230,7 @@ class Detector(ABC):
                 if confidence < CERTAIN or not is_face(confidence, candidate.votes):
                     # The cascade gives a second opinion, also on the straightened face.
                     frames = self.frame_of(shape), candidate.frame
-                    votes = max(look_closer(grey, frame).votes for frame in frames)
-                    if not is_face(confidence, votes):
+                    if not any(is_face(confidence, look_closer(grey, f).votes) for f in frames):
                         continue
                     again = self._fit_frame(grey, frames[0])
                     shape, confidence = max((shape, confidence), again, key=lambda fit: fit[1])
@@ -246,8 +251,8 @@ class Detector(ABC):
     def _fit_box(self, grey: Pixels, box: Box) -> tuple[FloatArray, float]:
         """Other finders draw their boxes otherwise, so fit once, then again from that fit."""
         fits = []
-        for angle, scale in (0, 1), (TILTS[0], 1), (TILTS[1], 1), (0, 0.75), (0, 1.3):
-            frame = compose(box_frame(box, angle), similarity(scale, centre=VIEW_CENTRE))
+        for start in _BOX_STARTS:
+            frame = compose(box_frame(box), start)
             fits.append(self._fit_frame(grey, self.frame_of(self.locate(grey, frame))))
             if fits[-1][1] >= CERTAIN:
                 break

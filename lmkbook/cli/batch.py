@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import islice, tee
 from pathlib import Path
+from typing import Any
 
+import cv2
 from PIL import Image
 
 from lmkbook.arrays import Pixels
@@ -80,10 +82,15 @@ def _run(tasks: list[tuple], jobs: int | None) -> Iterator[Result]:
         return
     from joblib import Parallel, delayed
 
-    calls = (delayed(_detect_photo)(*task) for task in tasks)
+    calls = (delayed(_detect_in_worker)(*task) for task in tasks)
     with Parallel(jobs or -1, return_as="generator") as parallel:
         while block := list(islice(calls, 1000)):  # results must not pile up behind a slow reader
             yield from parallel(block)
+
+
+def _detect_in_worker(*task: Any) -> Result:
+    cv2.setNumThreads(1)  # every core has a worker already
+    return _detect_photo(*task)
 
 
 def _detect_photo(

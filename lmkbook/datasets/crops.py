@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
 from lmkbook.arrays import BoolArray, FloatArray, Pixels
 from lmkbook.datasets.dataset import Dataset
 from lmkbook.errors import InputError
-from lmkbook.faces.finder import find_candidates, look_closer
+from lmkbook.faces.finder import find_candidates, look_closer, search_harder
 from lmkbook.faces.frames import (
     FACE_SIZE,
     VIEW_CENTRE,
@@ -115,12 +116,16 @@ def crop_faces(dataset: Dataset) -> FaceCrops:
 def labelled_frame(grey: Pixels, shape: FloatArray) -> FloatArray | None:
     """The finder's frame for the face that has these labels, or None if it misses that face."""
     points = _known(shape)
-    extent = float(np.ptp(points, axis=0).max())
-    for candidate in find_candidates(grey, min_face=max(0.8 * extent, 20)):
+    min_face = max(0.8 * float(np.ptp(points, axis=0).max()), 20)
+    weak = []
+    for candidate in chain(find_candidates(grey, min_face), search_harder(grey, min_face)):
         in_view = transform(invert(candidate.frame), points)
         if np.ptp(in_view, axis=0).max() > 20 and np.abs(in_view.mean(axis=0) - 50).max() < 25:
-            return look_closer(grey, candidate.frame).frame
-    return None
+            confirmed = look_closer(grey, candidate.frame)
+            if confirmed.votes >= 12:
+                return confirmed.frame
+            weak.append(confirmed)  # often a box of the wrong size, with a better one to come
+    return max(weak, key=lambda each: each.votes).frame if weak else None
 
 
 def _known(shape: FloatArray) -> FloatArray:

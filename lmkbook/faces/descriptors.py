@@ -78,7 +78,7 @@ def describe(
         Each row has about unit length, so contrast does not matter.
     """
     margin = cell * (grid + 1) / 2
-    inside = shape.clip(-50, 150) * zoom  # a fit that has run away must not ask for a huge view
+    inside = np.minimum(np.maximum(shape, -50), 150) * zoom  # a wild fit must not need a huge view
     corner = inside.min(axis=0) - margin
     width, height = ((inside.max(axis=0) + margin - corner) / 2).astype(int).tolist()
     view = compose(frame, similarity(1 / zoom, shift=corner / zoom))

@@ -3,6 +3,7 @@
 A *frame* is a (2, 3) matrix [A | t]. It sends a position p in that view to A p + t in the photo.
 """
 
+import cmath
 import math
 
 import cv2
@@ -55,12 +56,13 @@ def fit_similarity(source: FloatArray, target: FloatArray) -> FloatArray:
 
     As complex numbers the map is z → a z + t, so this is fitting a line. NaN points are left out.
     """
-    z, w = source @ [1, 1j], target @ [1, 1j]
-    known = ~np.isnan(z + w)
-    z, w = z[known], w[known]
-    z_mean, w_mean = z.sum() / len(z), w.sum() / len(w)
+    z, w = (np.ascontiguousarray(points, float).view(complex)[:, 0] for points in (source, target))
+    z_mean, w_mean = complex(z.sum()) / len(z), complex(w.sum()) / len(w)
+    if cmath.isnan(z_mean + w_mean):
+        known = ~np.isnan(z + w)
+        return fit_similarity(source[known], target[known])
     z = z - z_mean
-    a = np.vdot(z, w) / np.vdot(z, z)
+    a = complex(np.vdot(z, w) / np.vdot(z, z))
     t = w_mean - a * z_mean
     return np.array([[a.real, -a.imag, t.real], [a.imag, a.real, t.imag]])
 
@@ -92,13 +94,20 @@ def warp(
     """The view of `image` through `frame`, of size (width, height). Edge pixels repeat outwards."""
     scale = frame_scale(frame)
     if scale > 1.6:  # reading every second pixel or fewer would alias, so blur and halve first
-        corners = transform(frame, np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * size)
-        last = np.array(image.shape[1::-1]) - 1
-        x0, y0 = np.clip(corners.min(axis=0) - 3 * scale, 0, last).astype(int)
-        x1, y1 = np.clip(corners.max(axis=0) + 3 * scale, 0, last).astype(int)
-        image = image[y0 : y1 + 1, x0 : x1 + 1]
-        frame = frame - [[0, 0, x0], [0, 0, y0]]
+        x0, x1 = _span(frame[0].tolist(), size, 3 * scale, image.shape[1])
+        y0, y1 = _span(frame[1].tolist(), size, 3 * scale, image.shape[0])
+        image, frame = image[y0:y1, x0:x1], frame.copy()
+        frame[0, 2] -= x0
+        frame[1, 2] -= y0
         while frame_scale(frame) > 1.6:
             image, frame = cv2.pyrDown(image), frame / 2
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(image, frame, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _span(row: list[float], size: tuple[int, int], margin: float, length: int) -> tuple[int, int]:
+    """The photo's pixels that a view covers along one axis, from that axis's row of the frame."""
+    across, down, start = row[0] * size[0], row[1] * size[1], row[2]
+    low = start + min(across, 0) + min(down, 0) - margin
+    high = start + max(across, 0) + max(down, 0) + margin
+    return int(min(max(low, 0), length - 1)), int(min(max(high, 0), length - 1)) + 1

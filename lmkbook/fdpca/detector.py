@@ -150,7 +150,7 @@ class FDPCADetector(Detector):
         negatives = []
         for image, truth, radius in zip(images, truths, reach):
             wrong = ellipse.pixels[np.linalg.norm(ellipse.pixels - truth, axis=1) > radius]
-            drawn = rng.permutation(len(wrong))[: self.negatives_per_face]
+            drawn = rng.permutation(len(wrong))[: self.negatives_per_face if self.stages else 0]
             negatives.append(bank(cut(image, wrong[drawn])))
         boost = partial(boosted_stage, trees=self.trees, depth=self.depth)
         learn = boost if self.classifier == "boost" else svm_stage

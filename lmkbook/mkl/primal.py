@@ -13,6 +13,7 @@ import numpy as np
 
 from lmkbook.arrays import FloatArray, IntArray
 from lmkbook.errors import InputError
+from lmkbook.threads import one_thread
 
 _CORNER_WIDTHS = (1.0, 0.3, 0.1, 0.03, 0.01)
 
@@ -51,6 +52,7 @@ def kernel_weights(filters: FloatArray) -> FloatArray:
     return norms / norms.sum()
 
 
+@one_thread
 def primal_mkl(
     patches: FloatArray,
     labels: IntArray,
