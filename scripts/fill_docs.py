@@ -71,6 +71,16 @@ def cards():
     )
 
 
+def confidence():
+    table = load_results("confidence")
+    header = [f"Confidence {r['from']} to {r['to']}" for r in table.where(model="sdm")]
+    rows = [
+        [SYSTEMS[model], *(f"{r['right']} of {r['fits']}" for r in table.where(model=model))]
+        for model in ("sdm", "mkl", "fdpca")
+    ]
+    return markdown(["Right fits", *header], rows)
+
+
 def verdicts(paper):
     rows = load_results(f"{paper}_verdicts").select("claim", "verdict", "figure")
     return markdown(["Claim", "Verdict", "Measured"], [list(row.values()) for row in rows])

@@ -94,6 +94,7 @@ def test_csv_forms(folder, text):
         ("l.csv", "image,x0,y0,x1\na.jpg,1,2,3\n", "only one of x and y"),
         ("l.csv", "image,point,x,y\na.jpg,p,1,2\na.jpg,p,3,4\n", "l.csv, line 3: .* twice"),
         ("l.csv", "image,x0,y0\né.jpg,1,2\n", "l.csv, line 2: not UTF-8"),
+        ("l.csv", 'image,x0,y0\na.jpg,"1,234",2\n', "l.csv, line 2: '1,234' is ambiguous"),
         ("l.xml", "<dataset>\n<image file='a.jpg'>\n</dataset>", "l.xml, line 3"),
     ],
 )

@@ -4,6 +4,7 @@ import json
 import math
 import subprocess
 import sys
+from ast import literal_eval
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -111,7 +112,8 @@ def _name_them(what: str, names: Sequence[str]) -> None:
 @click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="As in --set C=0.5.")
 def train(method: str, out: str, settings: Sequence[str], **data: Any) -> None:
     """Train a detector on a named data set, a folder, or a CSV or XML file."""
-    model = DETECTORS[method]().set_params(**dict(map(_setting, settings)))
+    model = DETECTORS[method]()
+    model.set_params(**dict(_setting(text, model.get_params()) for text in settings))
     Path(out).parent.mkdir(parents=True, exist_ok=True)  # fail now, not after the training
     dataset = _load("train", **data)
     faces = crop_faces(dataset)
@@ -122,14 +124,15 @@ def train(method: str, out: str, settings: Sequence[str], **data: Any) -> None:
     click.echo(f"Saved {out}: {len(model.names_)} points, from {len(faces)} faces.", err=True)
 
 
-def _setting(text: str) -> tuple[str, Any]:
-    from ast import literal_eval
-
+def _setting(text: str, defaults: dict[str, Any]) -> tuple[str, Any]:
+    """NAME=VALUE, where the value is a word if the default is one, and otherwise Python's."""
     name, _, value = text.partition("=")
+    if isinstance(defaults.get(name, ""), str):
+        return name, value
     try:
         return name, literal_eval(value)
-    except (ValueError, SyntaxError):
-        return name, value
+    except (ValueError, SyntaxError) as error:
+        raise InputError(f"--set {text}: expected a value like {defaults[name]!r}") from error
 
 
 @main.command()
@@ -182,7 +185,10 @@ def fetch(dataset: str, archives: Sequence[Path]) -> None:
 @click.option("--quick", is_flag=True, help="A small run on practice faces, to check the code.")
 @click.option("--jobs", type=click.IntRange(1), help="Cores to use.  [default: all]")
 def reproduce(experiments: Sequence[str], out: Path, quick: bool, jobs: int | None) -> None:
-    """Run the two papers' experiments and ours: rapp, junior, groups, stress and transfer."""
+    """Run the two papers' experiments and ours: all, or those named.
+
+    They are rapp, junior, groups, stress, transfer and confidence.
+    """
     from lmkbook.evaluation.reproduce import reproduce
 
     for table in reproduce(experiments, out, quick, jobs or -1):

@@ -188,7 +188,10 @@ def split_subjects(
     """Deal whole subjects into parts of the given shares. Returns each part's face indices."""
     people = np.random.default_rng(random_state).permutation(np.unique(subjects))
     if len(people) < len(shares):
-        raise InputError(f"{len(shares)} parts need as many subjects, and there are {len(people)}")
+        raise InputError(
+            f"cannot split {len(people)} known subject(s) into {len(shares)} parts; "
+            "slice the set instead, if the same people may be on both sides"
+        )
     ends = np.rint(np.cumsum(shares) / sum(shares) * len(people)).astype(int)
     for i in range(len(ends) - 1):  # leave no part empty
         ends[i] = np.clip(ends[i], ends[i - 1] + 1 if i else 1, len(people) - (len(ends) - 1 - i))

@@ -112,10 +112,21 @@ def _table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
                     header.pop()
                 if len(header) > 2 and {*_ROLES["photo"], "name"} & set(header):
                     rows = ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
-                    return header, [(line, cells) for line, cells in rows if any(cells)]
+                    filled = [(line, cells) for line, cells in rows if any(cells)]
+                    if delimiter == ",":
+                        _refuse_thousands(path, filled)
+                    return header, filled
         except csv.Error as error:
             raise InputError(f"{path}, line {reader.line_num}: {error}") from error
     raise InputError(f"{path}, line 1: found no header with a column called 'image' or 'file'")
+
+
+def _refuse_thousands(path: Path, rows: list[tuple[int, list[str]]]) -> None:
+    """In a file that commas part, "1,234" may be a thousand or about one."""
+    for line, cells in rows:
+        for cell in cells:
+            if "," in cell and re.fullmatch(r"-?[1-9]\d?,\d{3}", cell):
+                raise InputError(f"{path}, line {line}: {cell!r} is ambiguous; write no comma")
 
 
 def _coordinate_columns(header: list[str], path: Path) -> dict[str, dict[str, int]]:

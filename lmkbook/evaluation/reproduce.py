@@ -25,9 +25,10 @@ EXPERIMENTS = {
     "groups": robustness.group_jobs,
     "stress": robustness.stress_jobs,
     "transfer": robustness.transfer_jobs,
+    "confidence": robustness.confidence_jobs,
 }
 _VERDICTS = {"rapp": verdicts.rapp_verdicts, "junior": verdicts.junior_verdicts}
-_NEEDS = {"junior": ["bioid"], "groups": ["muct"], "stress": ["muct"]}
+_NEEDS = {"junior": ["bioid"], "groups": ["muct"], "stress": ["muct"], "confidence": ["muct"]}
 
 
 def reproduce(

@@ -15,7 +15,7 @@ def test_a_quick_run_writes_every_table_and_resumes(run):
     tables = [
         Path(line) for line in run("reproduce", "--quick", "--out", "mine").stdout.splitlines()
     ]
-    assert len(tables) == 11
+    assert len(tables) == 12
     for path in tables:
         table = load_results(path.stem, path.parent)
         assert set(table["run"]) == {"quick, on practice faces"}

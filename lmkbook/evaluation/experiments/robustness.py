@@ -1,15 +1,19 @@
 """For whom, and under what, the three detectors fail. All run from photo to points."""
 
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
+from lmkbook.confidence import RIGHT
 from lmkbook.datasets.dataset import Sample
+from lmkbook.datasets.everyday import everyday
 from lmkbook.datasets.practice import practice_faces
 from lmkbook.evaluation.experiments.plan import Job, Plan, error_figures, faces
 from lmkbook.evaluation.report import evaluate
 from lmkbook.evaluation.results import Row
 from lmkbook.faces.degrade import add_noise, blur, occlude
+from lmkbook.faces.frames import jitter
 from lmkbook.faces.points import shape_size
 from lmkbook.models import DETECTORS, load_model
 
@@ -87,4 +91,30 @@ def from_practice(plan: Plan, model: str, seed: int) -> list[Row]:
             evaluate(detector, faces(name, plan.quick).sample(plan.sweep_faces), "me17").errors
         )
         for name in ("muct", "bioid")
+    ]
+
+
+def confidence_jobs(plan: Plan) -> list[Job]:
+    return [Job(confidence_bins, {"model": model, "seed": 0}) for model in DETECTORS]
+
+
+def confidence_bins(plan: Plan, model: str, seed: int) -> list[Row]:
+    """How often fits of each confidence are right, on MUCT's test subjects made `everyday`.
+
+    Each face is fitted from a good, a poor and a bad frame, so that there are failures to find.
+    """
+    detector, rng, fits = load_model(model), np.random.default_rng(seed), []
+    for sample in everyday(faces("muct", plan.quick).sample(plan.sweep_faces, seed)):
+        grey, size = sample.grey, shape_size(sample.shape, sample.names)
+        for amount in 1, 3, 6:
+            shape = detector.locate(grey, jitter(detector.frame_of(sample.shape), amount, rng))
+            error = np.nanmean(np.linalg.norm(shape - sample.shape, axis=1)) / size
+            fits.append((detector.judge_(grey, shape), error < RIGHT))
+    confidences, right = np.array(fits).T
+    edges = [0, 0.1, 0.5, 0.9, 1]
+    bins = np.digitize(confidences, edges[1:-1])
+    return [
+        {"table": "confidence", "from": low, "to": high}
+        | {"fits": int(np.sum(bins == i)), "right": int(right[bins == i].sum())}
+        for i, (low, high) in enumerate(pairwise(edges))
     ]
