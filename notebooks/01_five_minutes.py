@@ -30,7 +30,7 @@ plt.show()
 # %% [markdown]
 # That is Grace Hopper, a pioneer of programming languages, with 21 landmarks. The model has never
 # seen this photo. It learned from photos of other people in which the points were already marked.
-# Such marks are called *labels*.
+# Such marks are called *labels*, and learning from them is called *training*.
 #
 # Landmarks are seldom the goal. They are the step before it. With them a program can straighten a
 # face, tell whether the eyes are shut, follow the lips in speech, or make a cartoon copy a smile.
@@ -109,7 +109,7 @@ print(f"The pupils are {d_pupils:.0f} pixels apart, and the head is tilted by {r
 # ## Three detectors
 #
 # A *detector* is a method for finding the points. A *model* is a detector that has been trained. The
-# package comes with three models, and you will build all three.
+# book's Python package, `lmkbook`, comes with three models, and you will build all three.
 #
 # | Name | Idea | Source | Chapters |
 # |---|---|---|---|
@@ -241,14 +241,13 @@ explore(
 
 # %% [markdown]
 # The points follow a moderate turn, and the angle of the pupils agrees with the slider. Well before
-# the face lies on its side, it is lost. The search tries only a few tilts, and nothing in it knows
-# that a turned face is still a face.
+# the face lies on its side, it is lost. The search for a face tries only a few tilts, and nothing
+# in it knows that a turned face is still a face.
 #
 # Dim light does little harm until the photo is nearly black. The detector compares each pixel with
-# its neighbours and rescales the differences, which undoes most of the dimming.
-# Blur is worse. It removes
-# the edges themselves, and no rescaling brings them back. A few pixels of blur are enough
-# to lose this face.
+# its neighbours and rescales the differences, which undoes most of the dimming. Blur is worse. It
+# removes the *edges*, the sharp changes from light to dark, and no rescaling brings them back. A few
+# pixels of blur are enough to lose this face.
 #
 # ## A tour of the pipeline
 #
@@ -286,8 +285,8 @@ plt.show()
 #
 # ### Score the pixels, and choose
 #
-# The first two detectors now ask one question of many pixels: how much does the picture around here
-# look like this point? The answers form a *score map*. There is one map for each of the 21 points.
+# `mkl` and `fdpca` now ask one question of many pixels: how much does the picture around here look
+# like, say, a corner of the mouth? The answers form a *score map*. Each of the 21 points has its own.
 # Every model has a method `steps` that hands over such inner results.
 
 # %% mystnb={"image": {"alt": "Score maps for the right corner of the mouth. The mkl map covers a rectangle around nose and mouth, and the fdpca map a small ellipse. Both are bright at the corner, and the mkl map in other places too. A third picture shows all 21 chosen points."}}
@@ -308,14 +307,13 @@ plt.show()
 #
 # Why not take the best pixel of each map and be done? Because a small piece of a face is ambiguous.
 # The corner of a mouth can look like a nostril or a wrinkle, as the wide map shows. With 21 maps,
-# some best pixel is often in the wrong place.
-# So the detector also uses what it knows about shapes: the
-# corners of a mouth lie side by side, below the nose. Weighing *appearance* against *shape* is the
-# main theme of this book.
+# some best pixel is often in the wrong place. So the detector also uses what it knows about shapes:
+# the corners of a mouth lie side by side, below the nose. Weighing *appearance* against *shape* is
+# the main theme of this book.
 #
 # ### Or walk there
 #
-# The third detector makes no maps. It puts the mean shape on the face and looks at the edges around
+# `sdm` makes no maps. It puts the mean shape on the face and looks at the edges around
 # each point. From them it predicts a move for all the points at once. It does this a few times, and
 # each time is called a *stage*. To make the moves easy to see, we start it from a box that is badly
 # placed.
@@ -348,7 +346,7 @@ plt.show()
 # x = \left(x_0 - \tfrac12\right) + \frac{w}{100} \left(u + \tfrac12\right),
 # $$
 #
-# and the same holds for $y$, since the box is square.
+# and the same holds for $y$, with $y_0$ in place of $x_0$, since the box is square.
 
 
 # %%

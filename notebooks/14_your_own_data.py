@@ -273,7 +273,7 @@ explore(
 
 # %% [markdown]
 # On the whole face the slip is hard to see. It matters most for small faces: when the pupils are 14
-# pixels apart, it uses up the whole allowance of 10%.
+# pixels apart, the slip alone is an error of 10%, at which a face counts as a failure.
 #
 # Training hides it further. A model that learns from shifted labels learns the shift. It then scores
 # well on test labels that are shifted in the same way, and is a pixel off in use.
@@ -306,8 +306,8 @@ plt.show()
 
 # %% [markdown]
 # A median near $(+1, +1)$ is the sign. The cure is `one_based=True`, or `--one-based` in the shell.
-# The package assumes it unasked in just one case: `.pts` files of 68 unnamed points. Those follow
-# the iBUG scheme, whose files count from one.
+# The package assumes it unasked in just one case: `.pts` files of 68 unnamed points. Those come
+# from the widely used iBUG sets, whose files count from one.
 #
 # ## Look at your labels
 #
@@ -419,8 +419,8 @@ plt.show()
 # of the papers instead, write `MKLDetector()` or `FDPCADetector()` in its place.
 #
 # `fit` accepts a data set. We find and cut out the faces first, with `crop_faces`, because we will
-# train several times. The setting `copies` is how often each face is reused, spoiled in a new way
-# each time. We keep it low for speed.
+# train several times. The setting `copies` is how often each face is reused, each time with a new
+# blur, light or other change. We keep it low for speed.
 
 # %%
 from lmkbook.datasets.crops import crop_faces
@@ -499,8 +499,9 @@ plt.show()
 # answer as you go. Train on a few of your faces, then on twice as many, and so on. Test each model on
 # the same faces. The plot of error against the number of faces is a *learning curve*.
 #
-# For speed we skip the confidence, with `judge=False`. Such a model cannot `detect`. But it can
-# `locate` the points in a face that has already been cut out.
+# The part of a model that gives the confidence is its *judge*. For speed we do not train it:
+# `judge=False`. Such a model cannot `detect`. But it can `locate` the points in a face that has
+# already been cut out.
 
 # %%
 from lmkbook.datasets.crops import CROP_FRAME
@@ -557,8 +558,8 @@ explore(
 # failures instead, and label more photos of *that* kind.
 #
 # Do not carry the numbers over. Practice faces are more alike than real ones, and their labels are
-# exact. Real faces need more. Twenty people in one photo each also teach more than one person in
-# twenty photos.
+# exact. Real faces need more. And one photo each of twenty people teaches more than twenty photos
+# of one person.
 #
 # ## Letting a model do the labelling
 #
@@ -744,6 +745,12 @@ print(*proposals.names)
 # learned how far either is from the truth.
 #
 # </details>
+#
+# ## Exercises
+#
+# In the [exercise sheet](exercises/14_your_own_data.ipynb) you mend labels that were turned with their
+# photo, predict how much of an error is the labels' own, and derive how many more faces you need.
+# Each answer has a check.
 #
 # ## Further reading
 #
