@@ -9,7 +9,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Any, ClassVar, Self, get_type_hints
+from typing import Any, ClassVar, NamedTuple, Self, get_type_hints
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from lmkbook.datasets.crops import FaceCrops, crop_faces
 from lmkbook.datasets.dataset import Dataset
 from lmkbook.errors import InputError
 from lmkbook.faces.face import Face
-from lmkbook.faces.finder import find_candidates, look_closer, same_place, search_harder
+from lmkbook.faces.finder import Candidate, find_candidates, look_closer, same_place, search_harder
 from lmkbook.faces.frames import (
     VIEW_CENTRE,
     box_frame,
@@ -32,16 +32,21 @@ from lmkbook.faces.frames import (
 from lmkbook.faces.images import ImageSource, read_grey, read_image
 from lmkbook.storage import write_model
 
-CERTAIN = 0.9  # a fit with this confidence needs no second opinion and no second try
-SURE = 0.5  # below this, a fit waits to see whether a better one turns up
+CERTAIN = 0.9  # a fit with less confidence is tried again
+SURE = 0.5  # one with less than this is also tried tilted
 TILTS = (-30, 30)  # degrees; the finder itself copes with about 15 either way
 MIN_FACE_LIMIT = 10
-# How a given box is tried until a fit is certain: as it is, then tilted, scaled and shifted.
-_BOX_STARTS = [
+# Ways to try a frame: as it is, then tilted, scaled and shifted.
+_STARTS = [
     *(similarity(angle=angle, centre=VIEW_CENTRE) for angle in (0, *TILTS)),
     *(similarity(scale, centre=VIEW_CENTRE) for scale in (0.8, 1.25)),
     *(similarity(shift=(x, y)) for x in (0, -16, 16) for y in (0, -16, 16) if x or y),
 ]
+
+
+class Fit(NamedTuple):
+    shape: FloatArray
+    confidence: float
 
 
 class Detector(ABC):
@@ -142,7 +147,10 @@ class Detector(ABC):
         grey = read_grey(photo)
         if boxes is not None:
             given = _checked_boxes(boxes, grey)[:max_faces]
-            return [self._face(photo, *self._fit_box(grey, box), box) for box in given]
+            return [
+                self._face(photo, *self._fit_starts(grey, box_frame(box), _STARTS, CERTAIN), box)
+                for box in given
+            ]
         fits = islice(self._search(grey, min_face), max_faces)
         faces = [self._face(photo, shape, confidence) for shape, confidence in fits]
         return sorted(faces, key=lambda face: -face.box[2])
@@ -205,17 +213,9 @@ class Detector(ABC):
                 f"this {type(self).__name__} has no {learned}: call fit(dataset) first"
             )
 
-    def _search(self, grey: Pixels, min_face: float | None) -> Iterator[tuple[FloatArray, float]]:
-        """Yield the shape and confidence of each face: sure ones at once, doubtful ones last."""
+    def _search(self, grey: Pixels, min_face: float | None) -> Iterator[Fit]:
+        """Yield each face once. The slower searches run only while nothing has been found."""
         taken: list[Box] = []
-
-        def claim(shape: FloatArray) -> bool:
-            box = frame_box(self.frame_of(shape))
-            if is_new := not any(same_place(box, other) for other in taken):
-                taken.append(box)
-            return is_new
-
-        doubtful = []
         tilted = chain.from_iterable(find_candidates(grey, min_face, angle) for angle in TILTS)
         for candidates in find_candidates(grey, min_face), tilted, search_harder(grey, min_face):
             for number, candidate in enumerate(candidates):
@@ -226,37 +226,43 @@ class Detector(ABC):
                     candidate = look_closer(grey, candidate.frame)
                     if candidate.votes < 2:
                         continue
-                shape, confidence = self._fit_frame(grey, candidate.frame)
-                if confidence < CERTAIN or not is_face(confidence, candidate.votes):
-                    # The cascade gives a second opinion, also on the straightened face.
-                    frames = self.frame_of(shape), candidate.frame
-                    if not any(is_face(confidence, look_closer(grey, f).votes) for f in frames):
-                        continue
-                    again = self._fit_frame(grey, frames[0])
-                    shape, confidence = max((shape, confidence), again, key=lambda fit: fit[1])
-                if confidence < SURE:
-                    doubtful.append((shape, confidence))
-                elif claim(shape):
-                    yield shape, confidence
+                if fit := self._fit_candidate(grey, candidate):
+                    box = frame_box(self.frame_of(fit.shape))
+                    if not any(same_place(box, other) for other in taken):
+                        taken.append(box)
+                        yield fit
             if taken:
-                break
-        for shape, confidence in sorted(doubtful, key=lambda fit: -fit[1]):
-            if claim(shape):
-                yield shape, confidence
+                return
 
-    def _fit_frame(self, grey: Pixels, frame: FloatArray) -> tuple[FloatArray, float]:
-        shape = self.locate(grey, frame)
-        return shape, self.judge_(grey, shape)
+    def _fit_candidate(self, grey: Pixels, candidate: Candidate) -> Fit | None:
+        """The fit at one of the finder's boxes, or None if there is no face."""
+        fit = self._fit_frame(grey, candidate.frame)
+        straightened = self.frame_of(fit.shape)
+        if not is_face(fit.confidence, candidate.votes):  # ask the cascade for a second opinion
+            looks = (look_closer(grey, frame) for frame in (straightened, candidate.frame))
+            if not any(is_face(fit.confidence, look.votes) for look in looks):
+                return None
+        if fit.confidence < CERTAIN:
+            fit = _better(fit, self._fit_frame(grey, straightened))
+        if fit.confidence < SURE:
+            fit = _better(fit, self._fit_starts(grey, candidate.frame, _STARTS[1:3], SURE))
+        return fit
 
-    def _fit_box(self, grey: Pixels, box: Box) -> tuple[FloatArray, float]:
-        """Other finders draw their boxes otherwise, so fit once, then again from that fit."""
+    def _fit_starts(
+        self, grey: Pixels, frame: FloatArray, starts: Sequence[FloatArray], enough: float
+    ) -> Fit:
+        """Disturb the frame by each start and fit twice from there, until a fit is good enough."""
         fits = []
-        for start in _BOX_STARTS:
-            frame = compose(box_frame(box), start)
-            fits.append(self._fit_frame(grey, self.frame_of(self.locate(grey, frame))))
-            if fits[-1][1] >= CERTAIN:
+        for start in starts:
+            first = self.locate(grey, compose(frame, start))
+            fits.append(self._fit_frame(grey, self.frame_of(first)))
+            if fits[-1].confidence >= enough:
                 break
-        return max(fits, key=lambda fit: fit[1])
+        return _better(*fits)
+
+    def _fit_frame(self, grey: Pixels, frame: FloatArray) -> Fit:
+        shape = self.locate(grey, frame)
+        return Fit(shape, self.judge_(grey, shape))
 
     def _face(
         self, photo: Pixels, shape: FloatArray, confidence: float, box: Box | None = None
@@ -276,6 +282,10 @@ def is_face(confidence: float, votes: int) -> bool:
     """Whether to keep a fit. The less the judge trusts it, the more votes the cascade must give."""
     log_odds = np.log((confidence + 1e-3) / (1 - confidence + 1e-3))
     return votes + 3 * log_odds >= 8.5
+
+
+def _better(*fits: Fit) -> Fit:
+    return max(fits, key=lambda fit: fit.confidence)
 
 
 def _checked_boxes(boxes: Sequence[Box] | FloatArray, grey: Pixels) -> list[Box]:

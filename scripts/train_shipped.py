@@ -16,9 +16,13 @@ from lmkbook.files import PRETRAINED
 def train(name: str) -> None:
     start, muct = time.perf_counter(), load_dataset("muct").part("train")
     if name == "mkl":
-        model = MKLDetector(rings=(3, 6), C=0.5).fit(crop_faces(muct.sample(600)).with_mirrors())
+        # Under the soft prior, false alarms far away do no harm. On the validation part the
+        # bootstrap then cost a little precision, and so did the two turned cameras.
+        frontal = muct.where(lambda sample: sample.tags["camera"] in ("a", "d", "e"))
+        model = MKLDetector(C=0.3, rounds=0, sharpness=2.5)
+        model.fit(crop_faces(frontal.sample(600)).with_mirrors())
     elif name == "fdpca":
-        model = FDPCADetector(coverage=0.995, stride=2, negatives_per_face=80)
+        model = FDPCADetector(coverage=0.985, stride=2, negatives_per_face=80)
         model.fit(crop_faces(muct.sample(600)).with_mirrors())
     else:
         # MUCT has few open mouths and raised brows. The seed keeps these people out of the book.

@@ -27,7 +27,7 @@ class ShapePrior:
         """
         residual = (seen - self.mean).ravel()
         known = ~np.isnan(residual)
-        noise = np.repeat(np.broadcast_to(variances, len(seen)), 2)[known]
+        noise = (np.zeros(len(seen)) + variances).repeat(2)[known]
         with_known = self.covariance[:, known]
         pull = np.linalg.solve(with_known[known] + np.diag(noise), residual[known])
         return self.mean + (with_known @ pull).reshape(-1, 2)

@@ -47,7 +47,8 @@ def choose_clusters(
     cluster within `reach` pixels, and the prior smooths those and fills in the rest.
     """
     # Rejected pixels keep a little weight, so that a point with no cluster still has a say.
-    likelihoods = np.maximum(maps, 0) + np.exp(np.minimum(maps, 0))
+    likelihoods, searched = np.zeros_like(maps), maps > -np.inf
+    likelihoods[searched] = np.maximum(maps[searched], 0) + np.exp(np.minimum(maps[searched], 0))
     guess = mean_shift(likelihoods, prior)[-1]
     seen, variances = guess.copy(), np.full(len(guess), reach**2, float)
     for point, own in enumerate(clusters):

@@ -37,8 +37,8 @@ def power_spectra(blocks: FloatArray) -> FloatArray:
     Blocks are so small that multiplying by the DFT matrices is quicker than an FFT.
     """
     count, size, _ = blocks.shape
-    if count > 200:  # in pieces that stay in the cache
-        return np.vstack([power_spectra(blocks[i : i + 200]) for i in range(0, count, 200)])
+    if count > 64:  # in pieces that stay in the cache
+        return np.vstack([power_spectra(blocks[i : i + 64]) for i in range(0, count, 64)])
     across, down = _dft_matrices(size, blocks.dtype)
     half = size // 2 + 1
     rows = across @ blocks.reshape(-1, size).T  # (frequency, real or imaginary) × (block, row)

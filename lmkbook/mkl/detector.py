@@ -160,8 +160,9 @@ class MKLDetector(Detector):
         check_choice("decision", self.decision, DECISIONS)
         maps = score_maps(view, self.svms_, self.regions_, self.patch_sizes)
         if self.decision == "soft":
-            below_best = maps - maps.max(axis=(1, 2), keepdims=True)
-            likelihoods = np.exp(max(self.sharpness, 1e-6) * below_best)  # 0 × -inf would be NaN
+            logs = maps - maps.max(axis=(1, 2), keepdims=True)
+            logs *= max(self.sharpness, 1e-6)  # 0 × -inf would be NaN
+            likelihoods = np.exp(logs, out=logs)
             return MKLSteps(view, maps, mean_shift(likelihoods, self.prior_)[-1])
         pixels, groups = best_pixels(maps), {}
         if self.decision == "validation":

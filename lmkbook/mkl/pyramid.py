@@ -1,6 +1,6 @@
 """Patch pyramids (Rapp et al., section II-A): the same spot seen narrowly and widely."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
@@ -27,9 +27,9 @@ def blur_level(view: Pixels, size: int) -> FloatArray:
 
 def normalise(patches: FloatArray, axis: int = -1) -> FloatArray:
     """Give each patch zero mean and unit length. A flat patch becomes zeros."""
-    centred = np.moveaxis(patches - patches.mean(axis=axis, keepdims=True), axis, 0)
-    centred /= np.sqrt(np.einsum("i...,i...->...", centred, centred) + 1e-3)
-    return np.moveaxis(centred, 0, axis)
+    copy = np.array(patches, np.result_type(patches, np.float32))
+    _normalise_in_place(np.moveaxis(copy, axis, 0))
+    return copy
 
 
 def pyramids(view: Pixels, positions: IntArray, sizes: Sequence[int] = PATCH_SIZES) -> FloatArray:
@@ -47,23 +47,22 @@ def pyramids(view: Pixels, positions: IntArray, sizes: Sequence[int] = PATCH_SIZ
 
 def region_pyramids(
     view: Pixels, region: Sequence[int], sizes: Sequence[int] = PATCH_SIZES
-) -> list[FloatArray]:
-    """The pyramids all over a region (x, y, width, height): an (81, pixels) array a level."""
+) -> Iterator[FloatArray]:
+    """Yield the patches all over a region (x, y, width, height): (81, pixels) for each level."""
     x, y, width, height = region
     levels = _levels(view, np.array([x]), np.array([y]), (height, width), sizes)
-    return [patches[0] for patches in levels]
+    return (patches[0] for patches in levels)
 
 
 def _levels(
     view: Pixels, x: IntArray, y: IntArray, extent: tuple[int, int], sizes: Sequence[int]
-) -> list[FloatArray]:
+) -> Iterator[FloatArray]:
     """For each level, the patches (corners, 81, pixels) of blocks of `extent` with corners x, y."""
     if not len(sizes) or min(sizes) < 3:
         raise InputError(f"patch sizes must be 3 or more, not {tuple(sizes)}")
     overhang = max(-x.min(initial=0), -y.min(initial=0), 0)
     overhang += max(x.max(initial=0) + extent[1] - view.shape[1], 0)
     overhang += max(y.max(initial=0) + extent[0] - view.shape[0], 0)
-    levels = []
     for size in sizes:
         pad = int(size // 2 + overhang)
         padded = cv2.copyMakeBorder(
@@ -72,5 +71,12 @@ def _levels(
         offsets = sample_offsets(size) + pad
         rows, columns = y[:, None, None] + offsets[:, None], x[:, None, None] + offsets
         blocks = sliding_window_view(padded, extent)[rows, columns]
-        levels.append(normalise(blocks.reshape(len(x), SIDE**2, extent[0] * extent[1]), axis=1))
-    return levels
+        patches = blocks.reshape(len(x), SIDE**2, extent[0] * extent[1])
+        _normalise_in_place(patches.swapaxes(0, 1))
+        yield patches
+
+
+def _normalise_in_place(patches: FloatArray) -> None:
+    """The pixels of a patch run along the first axis."""
+    patches -= patches.mean(axis=0)
+    patches *= 1 / np.sqrt(np.einsum("i...,i...->...", patches, patches) + 1e-3)
