@@ -79,8 +79,8 @@
 # ## Switching to real faces
 #
 # The chapters work on *practice faces*. These are generated pictures of people who do not exist, with
-# exact labels. They are easier than real faces, so errors on them are too kind. To use a real set,
-# fetch it once:
+# exact labels. They are easier than real faces, so errors on them are too kind. So chapters 2 to 12
+# each end with a result that we measured on real faces. To use a real set yourself, fetch it once:
 #
 # ```sh
 # lmkbook fetch muct
@@ -115,7 +115,8 @@
 # licensed [CC BY 4.0](https://creativecommons.org/licenses/by/4.0/). We have blended, reshaped and
 # relit its faces.
 #
-# The shipped models learned from MUCT (Milborrow, Morkel and Nicolls, 2010). They are tested on BioID
+# The shipped models learned from MUCT (Milborrow, Morkel and Nicolls, 2010), and `sdm` also from
+# practice faces of other people than those in the book. They are tested on BioID
 # (Jesorsky, Kirchberg and Frischholz, 2001), whose points are by the FGnet project. No photo from
 # either set is in this book. The portrait of Grace Hopper is in the public domain, and comes with
 # matplotlib.

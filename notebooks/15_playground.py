@@ -317,6 +317,8 @@ explore(
 # | sharpness | for `soft`: how far the maps are trusted over the prior |
 # | beam | for `validation`: how many partial shapes the search keeps |
 #
+# This model was trained without the bootstrap, so its best pixels often go astray.
+#
 # **Try.** Find a photo on which `best` goes wrong. Then bring the sharpness of `soft` close to zero.
 # What shape is left?
 
@@ -342,7 +344,8 @@ explore(
 # ## FD-PCA after training
 #
 # The upper row follows [chapter 11](11_gentle_adaboost.ipynb). Its third picture is a close-up: accepted
-# pixels are yellow, and blue dots are the centres of their clusters.
+# pixels are yellow, and blue dots are the centres of their clusters. The shipped model has a stride
+# of 2, so its maps look dotted.
 # The lower row shows one block, and its features from
 # [chapter 10](10_principal_components.ipynb). A template's dot product with the block is the height
 # of that filter's impulse.
