@@ -605,7 +605,32 @@ plt.show()
 # The weak spot is our model: one pattern, plus white noise. Mouths do not differ pixel by pixel at
 # random. They open, widen and tilt. [Chapter 10](10_principal_components.ipynb) learns those ways of
 # varying, and designs a filter for each.
+
+# %% [markdown]
+# ## On real faces
 #
+# We put one discriminative filter for each of eleven points into the finished detector of chapter
+# 11, and tested it by cross-validation on every third BioID photo. The table gives the share of
+# points whose strongest answer is within 10% of the pupil distance. The baseline puts each point at
+# its usual place, and the last row is the method of the next chapter, as published.
+
+# %%
+measured = lmkbook.load_results("junior_rates").where(folds="contiguous")
+captions = {
+    "prior": "not looking",
+    "fd-ori": "one filter",
+    "published": "a filter for each component",
+}
+for variant, caption in captions.items():
+    print(f"{caption:29}{measured.where(variant=variant)['top1'].mean():.0%}")
+
+# %% [markdown]
+# One filter beats not looking, but still misplaces about a quarter of the points. By this measure
+# the published next step adds little, until chapter 10 mends it.
+# [Chapter 13](13_do_the_papers_hold.ipynb) also counts in the paper's own way, by which it adds
+# more.
+
+# %% [markdown]
 # ## Summary
 #
 # - The matched filter correlates a signal with the pattern. It stands up to noise, but its peak is

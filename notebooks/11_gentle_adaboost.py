@@ -398,6 +398,7 @@ for depth, line in (1, ":"), (2, "-"), (3, "--"):
         ax.semilogx(range(1, 201), mistakes, line, label=f"depth {depth}")
 axes[0].set(title="Training faces", xlabel="Number of trees", ylabel="Blocks judged wrongly")
 axes[1].set(title="Test faces", xlabel="Number of trees")
+axes[0].yaxis.set_major_locator(plt.MultipleLocator(0.05))
 axes[0].yaxis.set_major_formatter(PercentFormatter(1, 0))
 axes[1].legend()
 plt.show()
@@ -750,9 +751,31 @@ explore(
 # prunes as well, which can only lower FP and TP. `VARIANTS["published"]`, in
 # `lmkbook.fdpca.detector`, turns all three off, to give the method as published. It also takes
 # smaller blocks, for the reason that chapter 10 found.
-# [Chapter 13](13_do_the_papers_hold.ipynb) compares the two on real
-# photos, along with the paper's own baselines.
+
+# %% [markdown]
+# ## On real faces
 #
+# We measured the three rates by seven-fold cross-validation on every third BioID photo. The folds
+# are either runs of neighbouring photos (*contiguous*) or dealt at random (*shuffled*), and `svm`
+# is the paper's baseline, a linear SVM on the block's pixels.
+
+# %%
+measured = lmkbook.load_results("junior_rates")
+print(f"{'':23}{'TP':>5}{'FP':>7}{'top-1':>7}")
+for variant in "published", "svm", "default":
+    for dealing in "contiguous", "shuffled":
+        runs = measured.where(variant=variant, folds=dealing)
+        tp, fp, top1 = (runs[r].mean() for r in ("true_positive", "false_positive", "top1"))
+        print(f"{variant:11}{dealing:12}{tp:5.0%}{fp:7.1%}{top1:7.0%}")
+
+# %% [markdown]
+# The published method has a TP in the paper's range, but its top-1 is far lower, and below the
+# SVM's. Our default is the best of the three on every rate. Shuffling raises every TP and top-1,
+# since it puts nearly the same photo into training and test: this is the leak of chapter 3. BioID's
+# people recur, so even contiguous folds leak somewhat (see
+# [chapter 13](13_do_the_papers_hold.ipynb)).
+
+# %% [markdown]
 # ## Summary
 #
 # - Boosting builds a score as a sum of weak rules. The exponential loss gives each sample a weight,
