@@ -45,7 +45,8 @@ print(test)
 #
 # We need something to measure. The package comes with trained detectors, and we take two of them as
 # black boxes. One is called `mkl`, and is built in chapters 4 to 8. The other, `sdm`, is built in
-# [chapter 12](12_supervised_descent.ipynb).
+# [chapter 12](12_supervised_descent.ipynb). Both learned from real photos. But `sdm` also learned
+# from practice faces, of other people than ours, so its figures on practice faces flatter it.
 #
 # Let $\mathbf{s}_p$ be the labelled position of point $p$, and $\hat{\mathbf{s}}_p$ the detector's
 # answer. The obvious error is the distance between them, in pixels. But pixels are a bad unit.
@@ -314,15 +315,15 @@ def residuals_by_hand(predicted, truth):
     return ((z_hat - z) / (z[:, [1]] - z[:, [0]]))[:, ME17]
 
 
-answered_by_sdm = np.isfinite(sdm_report.errors)
-residuals = residuals_by_hand(sdm_report.predicted[answered_by_sdm], test.shapes[answered_by_sdm])
-assert np.allclose(residuals, sdm_report.residuals[answered_by_sdm], equal_nan=True)
+answered_by_mkl = np.isfinite(mkl_report.errors)
+residuals = residuals_by_hand(mkl_report.predicted[answered_by_mkl], test.shapes[answered_by_mkl])
+assert np.allclose(residuals, mkl_report.residuals[answered_by_mkl], equal_nan=True)
 
 offsets = np.nanmedian(residuals.real, axis=0) + 1j * np.nanmedian(residuals.imag, axis=0)
 corrected = np.nanmean(np.abs(residuals - offsets), axis=1)
-assert np.allclose(corrected, sdm_report.corrected_errors[answered_by_sdm])
+assert np.allclose(corrected, mkl_report.corrected_errors[answered_by_mkl])
 
-# %% mystnb={"image": {"alt": "Left: the residuals of sdm as small clouds around the 17 points of the mean shape; some clouds lie to one side of their point. Right: each point's median error, raw and offset-corrected. The brows have the largest errors."}}
+# %% mystnb={"image": {"alt": "Left: the residuals of mkl as small clouds around the 17 points of the mean shape; some clouds lie to one side of their point. Right: each point's median error, raw and offset-corrected. The correction helps the eye corners most, and leaves the brows with the largest errors."}}
 _, (left, right) = plt.subplots(1, 2, figsize=(9, 4), width_ratios=[1.15, 1])
 places = mean_shape @ [1, 1j]
 places = ((places - places[0]) / (places[1] - places[0]))[ME17]
@@ -332,11 +333,12 @@ left.plot(places.real, places.imag, "k+", ms=9, label="label")
 left.set(xlim=(-0.75, 1.75), ylim=(1.6, -0.6), aspect="equal", title="Residuals, enlarged 3 times")
 left.set(xlabel="Along the eyes (pupil distances)", ylabel="Down the face (pupil distances)")
 left.legend(loc="lower left", handletextpad=0)
-right.plot(np.nanmedian(np.abs(residuals), axis=0), sdm_report.points, "o", label="raw")
+right.plot(np.nanmedian(np.abs(residuals), axis=0), mkl_report.points, "o", label="raw")
 right.plot(
-    np.nanmedian(np.abs(residuals - offsets), axis=0), sdm_report.points, "x", label="corrected"
+    np.nanmedian(np.abs(residuals - offsets), axis=0), mkl_report.points, "x", label="corrected"
 )
 right.set(xlabel="Median error of the point", xlim=(0, None))
+right.xaxis.set_major_locator(plt.MultipleLocator(0.01))
 right.xaxis.set_major_formatter(PercentFormatter(1, 0))
 right.invert_yaxis()
 right.grid(axis="y")
@@ -348,7 +350,7 @@ plt.show()
 # fades away.
 #
 # Some clouds are also off centre. The detector puts that point a little to one side, on nearly every
-# face. Such a steady *offset* is often no fault of the detector. It learned where a brow ends from
+# face. Such a steady *offset* is often no fault of the detector. It learned where an eye ends from
 # the labels of one set, and is judged by the labels of another.
 #
 # So we report a second figure. Take the median residual of each point, separately along and down
@@ -363,11 +365,11 @@ plt.show()
 # %% tags=["nbval-ignore-output"]
 from lmkbook.evaluation.errors import photo_errors, remove_offsets
 
-is_brow = np.array(["brow" in name for name in sdm_report.points])
+is_brow = np.array(["brow" in name for name in mkl_report.points])
 
 
 def draw_habit(brows):
-    misses = sdm_report.residuals + 1j * is_brow * brows / 100  # the answers now lie lower
+    misses = mkl_report.residuals + 1j * is_brow * brows / 100  # the answers now lie lower
     raw, fair = photo_errors(np.abs(misses)), photo_errors(np.abs(remove_offsets(misses)))
     _, ax = plt.subplots()
     plots.error_curve(raw, ax, label="raw")
@@ -617,8 +619,31 @@ print(f"median gain: {np.median(gain):.1%} of the pupil distance, from {low:.1%}
 # %% [markdown]
 # If this interval leaves out zero, the luck of the draw is a poor explanation for the difference.
 # That holds for faces of this kind only. No interval can tell us how a result on practice faces
-# carries over to real ones.
+# carries over to real ones, and `sdm` has the advantage of having learned from such faces.
+
+# %% [markdown]
+# ## On real faces
 #
+# Here are the three shipped detectors on all of BioID, beside two widely used libraries, dlib and
+# MediaPipe. None of ours learned from BioID. The table gives the me17 error, raw and
+# offset-corrected, and a miss counts as a failure.
+
+# %%
+peers = lmkbook.load_results("peers").where(test_set="bioid")
+print(f"{'':17}{'under 10%':>20}{'median error':>20}")
+print(f"{'':11}{'missed':>6}" + f"{'raw':>9}{'corrected':>11}" * 2)
+for system in peers:
+    successes = f"{system['under_10']:9.1%}{system['corrected_under_10']:11.1%}"
+    medians = f"{system['median_error']:9.1%}{system['corrected_median_error']:11.1%}"
+    print(f"{system['system']:11}{system['missed']:6}{successes}{medians}")
+
+# %% [markdown]
+# By the raw median, all three of ours beat both libraries. But much of the libraries' error is a
+# steady offset from BioID's labels. Once that is removed they pass `mkl` and `fdpca`, and come
+# close to `sdm`, so the raw figures alone would have misled us.
+# [Chapter 13](13_do_the_papers_hold.ipynb) has the full comparison.
+
+# %% [markdown]
 # ## Summary
 #
 # - The me17 error is a face's mean point error over the distance between its labelled pupils. Under

@@ -628,6 +628,26 @@ plt.show()
 # What it adds is to use several at once.
 
 # %% [markdown]
+# ## On real faces
+#
+# How many faces do such SVMs need? We trained the finished detector of chapters 4 to 8 on more and
+# more MUCT faces, three times each, and tested it on 200 faces of other people. The table shows the
+# share with an error under 5%, from each point's best pixel and after chapter 8's check of the
+# shape, called *validation*.
+
+# %%
+sweeps = lmkbook.load_results("rapp_sweeps").where(variant="full", components=3)
+print(f"{'training faces':14}{'best pixel':>12}{'validation':>12}")
+for set_size in 40, 80, 160, 317:
+    runs = [sweeps.where(training_faces=set_size, decision=rule) for rule in ("best", "validation")]
+    print(f"{set_size:<14}" + "".join(f"{run['under_5'].mean():12.0%}" for run in runs))
+
+# %% [markdown]
+# Forty faces already give a working detector, and the last doubling adds little. Checking the shape
+# is worth more than eight times the faces. [Chapter 13](13_do_the_papers_hold.ipynb) tests the
+# detector with 317 faces, the paper's number.
+
+# %% [markdown]
 # ## Summary
 #
 # - An SVM scores a patch by $\mathbf{w} \cdot \mathbf{x} + b$. It balances a wide margin against

@@ -533,8 +533,8 @@ plt.show()
 # %% [markdown]
 # Each map has its own colour scale. The narrow levels draw fine patterns and the wide ones coarse
 # patterns, and a level with a small weight spans only a small range of scores. The parts are not
-# four detectors. They were trained as a team, and a part's own best pixel (its cross) may be far
-# from the corner. Only the sum has to be right.
+# four detectors. They were trained as a team, and a part's own best pixel (its cross) need not be
+# at the corner. Only the sum has to be right.
 #
 # Does the sum beat the single levels? And does learning $\boldsymbol{\beta}$ beat simply setting
 # all weights to $\tfrac14$? We try four points, and count one as found if its best pixel is within
@@ -582,11 +582,11 @@ for name, row in results.items():
 # ## Reading the weights
 #
 # In the paper's Table II the widest level always has the largest weight. Here are its figures
-# beside ours, and beside those of the model that comes with the package.
+# beside ours, and beside those of the whole detector, which we trained on real faces from MUCT.
 
-# %% mystnb={"image": {"alt": "Kernel weights by level in three bar charts. In the paper and in the shipped model the widest level weighs most. In this chapter's SVMs it does not."}}
-shipped = lmkbook.load_model("mkl")
-words = {"Brows": "brow", "Eyes": "eye", "Mouth": "mouth"}
+# %% mystnb={"image": {"alt": "Kernel weights by level in three bar charts. In the paper and in our detector for MUCT the widest level weighs most. In this chapter's SVMs it does not."}}
+on_muct = lmkbook.load_results("rapp_beta").where(variant="full")
+words = ["Brows", "Eyes", "Mouth"]
 sources = {
     "The paper's Table II": [
         [0.1863, 0.2774, 0.1823, 0.3541],
@@ -594,9 +594,8 @@ sources = {
         [0.1496, 0.2639, 0.2380, 0.3484],
     ],
     "This chapter (one point each)": [learned[i].beta for i in (1, 0, 3)],
-    "The shipped model": [
-        shipped.beta_[[word in name for name in shipped.names_]].mean(axis=0)
-        for word in words.values()
+    "Our detector on MUCT": [
+        on_muct.where(group=word.lower()).spread("beta", "patch_size")["beta"] for word in words
     ],
 }
 figure, axes = plt.subplots(1, 3, figsize=(8.4, 3), sharey=True)
@@ -609,10 +608,10 @@ figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", 
 plt.show()
 
 # %% [markdown]
-# The shipped model, like the paper, favours the widest level. Our SVMs on the practice faces do
-# not. Yet the shipped model came from the same solver as ours. What differs is the training set.
+# Our detector on MUCT, like the paper's, favours the widest level. This chapter's SVMs on the
+# practice faces do not. Yet both came from the same solver. What differs is the training set.
 # The photos differ, and so do the negatives. Ours all lie on two rings near the point. To reject
-# those, fine detail is enough, and the context hardly changes. The paper and the shipped model also
+# those, fine detail is enough, and the context hardly changes. The paper and our MUCT detector also
 # train on *false alarms*: places far away that looked like the point.
 #
 # **Predict.** Suppose that we add such places to our negatives. Which levels will gain weight?
@@ -660,6 +659,26 @@ explore(
 # context to reject it. The kernel weights are thus not a fixed fact about eyes. They say which
 # levels were needed to separate *these* positives from *these* negatives, at this $C$. Choosing the
 # negatives well is the subject of [chapter 7](07_bootstrap.ipynb).
+
+# %% [markdown]
+# ## On real faces
+#
+# Does learning $\boldsymbol{\beta}$ pay on real photos? We trained the finished detector on 317
+# MUCT faces, three times with learned weights and three times with equal ones. The table shows the
+# share of 200 test faces with an error under 5%, from the best pixels and after chapter 8's
+# validation of the shape.
+
+# %%
+sweeps = lmkbook.load_results("rapp_sweeps").where(training_faces=317, components=3)
+print(f"{'under 5%':16}{'best pixel':>12}{'validation':>12}")
+for caption, variant in ("learned weights", "full"), ("equal weights", "equal weights"):
+    runs = [sweeps.where(variant=variant, decision=rule) for rule in ("best", "validation")]
+    print(f"{caption:16}" + "".join(f"{run['under_5'].mean():12.0%}" for run in runs))
+
+# %% [markdown]
+# It does not pay: equal weights do as well. The weights that we learn resemble the paper's, as the
+# bar charts showed, but they do not make a better detector.
+# [Chapter 13](13_do_the_papers_hold.ipynb) sets this beside the paper's other claims.
 
 # %% [markdown]
 # ## Summary

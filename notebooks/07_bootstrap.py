@@ -623,7 +623,28 @@ print(f"wrong pixels that score over 0: {np.mean(wrong > 0):.1%}")
 #
 # Yet a pupil out in the hair is plainly wrong once you see where the other points are. So far no SVM
 # knows of the others. [Chapter 8](08_shape_validation.ipynb) makes them agree.
+
+# %% [markdown]
+# ## On real faces
 #
+# We repeated the comparison with 317 MUCT training faces, three times over. The table shows the
+# share of 200 test faces with an error under 10%. The first column takes each point's best pixel,
+# as we did here, and the other two use chapter 8's hard and soft rules for a plausible shape.
+
+# %%
+sweeps = lmkbook.load_results("rapp_sweeps").where(training_faces=317, components=3)
+print(f"{'under 10%':18}{'best pixel':>12}{'hard rule':>12}{'soft rule':>12}")
+for variant in "no bootstrap", "random negatives", "one round", "full":
+    runs = [sweeps.where(variant=variant, decision=rule) for rule in ("best", "validation", "soft")]
+    print(f"{variant:18}" + "".join(f"{run['under_10'].mean():12.0%}" for run in runs))
+
+# %% [markdown]
+# For the best pixels the paper's order holds, and the gaps are large. But a shape rule discards
+# far-off false alarms anyway, so with one the gaps all but vanish, and the paper's gain for the
+# whole system does not appear (see [chapter 13](13_do_the_papers_hold.ipynb)). The shipped `mkl`
+# model uses the soft rule, and is trained without the bootstrap.
+
+# %% [markdown]
 # ## Summary
 #
 # - A detector must rank one pixel above thousands. High accuracy on the training kind of sample does
