@@ -358,8 +358,8 @@ plt.show()
 # pixel with the highest score. This is called *template matching*.
 #
 # Calling `pyramid_by_hand` for 10,000 pixels would blur the same view over and over. The package's
-# `region_pyramids` blurs once for each level. It returns the patches of a whole region as the columns
-# of a matrix, so a score map is one matrix product.
+# `region_pyramids` blurs once for each level. Level by level, it yields the patches of a whole region
+# as the columns of a matrix, so a score map is one matrix product.
 
 # %% mystnb={"image": {"alt": "A face and five score maps. The narrowest level has many small peaks all over the face. Wider levels have fewer, broader peaks. The mean of the four keeps few peaks, and has one at the eye corner."}}
 from lmkbook.mkl.pyramid import region_pyramids
@@ -549,7 +549,29 @@ print("positives:", np.sum(labels > 0), " negatives:", np.sum(labels < 0))
 # where the template got lost. The paper keeps the mouth out by searching for an eye's points only in
 # a region around the eyes. For the look-alikes that remain, it lets the detector find its own
 # mistakes and adds them as negatives. That is [chapter 7](07_bootstrap.ipynb).
+
+# %% [markdown]
+# ## On real faces
 #
+# We trained the finished detector of chapters 4 to 8 on MUCT, with each single size and with the
+# pyramid, three times each. The table shows the share of 200 test faces with an error under 5%. We
+# take each point's best pixel, as above, or let one of chapter 8's two rules choose a plausible
+# shape.
+
+# %%
+sweeps = lmkbook.load_results("rapp_sweeps").where(training_faces=317, components=3)
+print(f"{'under 5%':14}{'best pixel':>12}{'hard rule':>12}{'soft rule':>12}")
+for variant in "only 9", "only 17", "only 25", "only 37", "full":
+    runs = [sweeps.where(variant=variant, decision=rule) for rule in ("best", "validation", "soft")]
+    caption = variant.replace("full", "the pyramid")
+    print(f"{caption:14}" + "".join(f"{run['under_5'].mean():12.0%}" for run in runs))
+
+# %% [markdown]
+# With the best pixels, and with the paper's hard rule, the pyramid beats every single size. But a
+# shape rule also throws out look-alikes, which was the wide levels' job. Under the soft rule the
+# 17-pixel patch alone does as well as the pyramid (see [chapter 13](13_do_the_papers_hold.ipynb)).
+
+# %% [markdown]
 # ## Summary
 #
 # - A patch describes a pixel by its surroundings. With zero mean and unit length it ignores

@@ -600,7 +600,7 @@ explore(
 
 # %% [markdown]
 # The own ellipse already rules out most of the region. It is wide mainly because the group as a whole can
-# lie in many places. The first point settles that, and the later ones have much less room. The chosen pixel
+# lie in many places. The first point settles that, and the later ones have less room. The chosen pixel
 # need not be a peak of its map. That is why every pixel is a candidate: a point that cannot be seen has no
 # peak in the right place, and must go where the others put it.
 #
@@ -692,7 +692,7 @@ plt.show()
 # Either kind of shape model removes most of the tail of bad faces. The good faces change little,
 # since their best pixels were right already. All three rules are far ahead of the mean shape in the
 # median, but the best pixels alone can go much further wrong than it does. Practice faces are too
-# easy to rank the hard rule against the soft one. [Chapter 13](13_do_the_papers_hold.ipynb) takes
+# easy to rank the hard rule against the soft one. The end of this chapter takes
 # the detector to real photos. Here we can make things harder by hand.
 #
 # **Predict.** Cover one eye with a grey square. Which rule can still place that eye's points? Think about
@@ -802,10 +802,34 @@ print(f"under 10%: {report.under(0.1):.0%}, median error: {report.median_error:.
 # | Kernel weights (eq. 2, 3) | [6](06_multiple_kernels.ipynb) | a faster solver for the same optimum |
 # | The bootstrap (II-C) | [7](07_bootstrap.ipynb) | what a false alarm is, and the sizes of A, B and C |
 # | Validation (eq. 4, 5) | 8 | the groups, the slack, and the beam search |
+
+# %% [markdown]
+# ## On real faces
 #
-# [Chapter 9](09_discriminative_filters.ipynb) starts on the second paper, which designs its filters in quite
-# another way.
-#
+# We trained the detector on 317 MUCT faces, three times over, and tested it on other MUCT people
+# and on all of BioID. The first table gives the share of photos with an error under 10%, for each
+# rule. The second varies the number of Gaussians in the hard rule, on 200 of the MUCT faces.
+
+# %%
+headline = lmkbook.load_results("rapp_summary")
+print(f"{'under 10%':18}{'MUCT':>6}{'BioID':>7}")
+for caption, decision in RULES.items():
+    on_muct, on_bioid = (headline.where(decision=decision, test_set=t) for t in ("muct", "bioid"))
+    print(f"{caption:18}{on_muct['under_10'].mean():6.0%}{on_bioid['under_10'].mean():7.0%}")
+
+sweeps = lmkbook.load_results("rapp_sweeps").where(variant="full", training_faces=317)
+print()
+for gaussians in 1, 3, 5:
+    runs = sweeps.where(decision="validation", components=gaussians)
+    print(f"{f'mixture of {gaussians}':18}{runs['under_10'].mean():6.0%}")
+
+# %% [markdown]
+# A shape model matters most on BioID, whose photos are unlike the training set: there the best
+# pixels fail on most faces. The soft rule does better there than the hard one, but neither reaches
+# the paper's 95% (see [chapter 13](13_do_the_papers_hold.ipynb)). On MUCT, one Gaussian does as
+# well as a mixture.
+
+# %% [markdown]
 # ## Summary
 #
 # - The Mahalanobis distance is the squared length of a shape after whitening. It counts each change by how
@@ -816,6 +840,9 @@ print(f"under 10%: {report.under(0.1):.0%}, median error: {report.median_error:.
 # - A Cholesky factor splits the distance point by point, so partial shapes can be refused early. A beam
 #   bounds the remaining work, at the risk of missing the very best shape.
 # - A soft rule weighs scores against a prior. Both rules mend gross errors, and change good results little.
+#
+# [Chapter 9](09_discriminative_filters.ipynb) starts on the second paper, which designs its filters in quite
+# another way.
 #
 # ## Test yourself
 #
