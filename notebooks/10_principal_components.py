@@ -618,7 +618,7 @@ for signed, style, label in (True, "o-", "signed DSNRs"), (False, "s-", "DSNRs")
     ax.plot([str(ridge) for ridge in RIDGES], shares, style, label=label)
 ax.axhline(np.mean(right["control"]), color="C2", ls="--", label="control: plain PCA")
 ax.axhline(np.mean(right["usual"]), color="grey", ls=":", label="usual place")
-ax.annotate("as published", (0, np.mean(right[0, False])), (12, -4), textcoords="offset points")
+ax.annotate("as published", (0, np.mean(right[0, False])), (8, -16), textcoords="offset points")
 ax.set(xlabel="Ridge r", ylabel="Points found within 10%", ylim=(0, 1.02))
 ax.yaxis.set_major_formatter(PercentFormatter(1))
 ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
@@ -628,8 +628,8 @@ plt.show()
 # The test set is small, so do not read anything into a gap of a few percentage points. The large
 # gaps say three things.
 #
-# - **The published features are weak with these blocks.** On average they are nearer to not
-#   looking at all than to the control.
+# - **The published features are weak with these blocks.** On average they do about as well as
+#   not looking at all.
 # - **The ridge and the sign each help**, and they do best together. That is why the package's
 #   detector uses both by default.
 # - **The control is about as good as the best filters.** This is no surprise. As the ridge
@@ -679,13 +679,12 @@ explore(
 print_table(experiment(13, [0, 10])[1])
 
 # %% [markdown]
-# For some points the published features do much better with the smaller block, though not for all.
-# So a choice that
+# For some points the published features do much better with the smaller block. So a choice that
 # the paper leaves open can matter a good deal. On average they still trail the mended features and
 # the control, which care far less about the size.
 #
-# The paper claims that filters on principal components beat one filter on one pattern. We have not
-# tested that claim here. The paper did not try plain PCA, and our control suggests that the
+# The paper claims that filters on principal components beat one filter on one pattern. Chapter 9
+# ended with a test of that claim. The paper did not try plain PCA, and our control suggests that the
 # components deserve more of the credit than the filters do. But this test has limits.
 #
 # - It has three points and few faces, by default practice faces.
@@ -695,11 +694,37 @@ print_table(experiment(13, [0, 10])[1])
 #   ellipse, uses two classifiers in a row and merges neighbouring answers. It also counts successes
 #   in another way. Chapter 11 adds all of this.
 #
-# [Chapter 13](13_do_the_papers_hold.ipynb) makes the comparison on real photos.
-#
 # The habit is worth keeping whatever the outcome. When a method has several parts, replace the
 # cleverest by the simplest thing that could stand there, and measure again.
+
+# %% [markdown]
+# ## On real faces
 #
+# We ran the same comparison with chapter 11's whole detector, by cross-validation on every third
+# BioID photo, with eleven points and blocks of 25 pixels. The table gives the share of points whose
+# strongest answer is within 10% of the pupil distance. The last two rows also drop weak answers, a
+# step that chapter 11 calls pruning.
+
+# %%
+measured = lmkbook.load_results("junior_rates").where(folds="contiguous")
+captions = {
+    "prior": "usual place, not looking",
+    "neither": "eq. 8 as published",
+    "sign only": "with the sign",
+    "ridge only": "with a ridge of 10",
+    "ridge and sign": "with both",
+    "default": "with both, pruned",
+    "pca": "control: plain PCA, pruned",
+}
+for variant, caption in captions.items():
+    print(f"{caption:28}{measured.where(variant=variant)['top1'].mean():.0%}")
+
+# %% [markdown]
+# The ridge and the sign each help on real photos too, and do best together. Plain PCA comes within
+# about a point of the mended filters, so we find little sign that the filters add anything to the
+# components. [Chapter 13](13_do_the_papers_hold.ipynb) tests the paper's own claims.
+
+# %% [markdown]
 # ## Summary
 #
 # - The Tan-Triggs correction is a power, a difference of Gaussians and a rescaling. It removes soft
