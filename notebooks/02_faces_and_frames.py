@@ -640,7 +640,28 @@ explore(
 # works. They all descend from one small set, their skin is smooth, nobody wears glasses, and no
 # head is in profile. For real photos, run `lmkbook fetch muct` and change `DATASET` at the top of
 # any chapter.
+
+# %% [markdown]
+# ## On real faces
 #
+# How far do practice faces carry? We trained each of the book's three detectors on 317 of them and
+# nothing else, and tested it on 200 photos from each of two real sets. The table gives the share of
+# photos whose points are, on average, within 10% of the pupil distance from their labels.
+
+# %%
+transfer = lmkbook.load_results("transfer")
+print(f"{'':7}{'MUCT':>6}{'BioID':>7}")
+for method in "mkl", "fdpca", "sdm":
+    on_muct, on_bioid = (transfer.where(model=method, test_set=t) for t in ("muct", "bioid"))
+    print(f"{method:7}{on_muct['under_10'].mean():6.0%}{on_bioid['under_10'].mean():7.0%}")
+
+# %% [markdown]
+# They carry a long way: all three detectors succeed on most real photos without having seen one,
+# though `mkl` falls behind the others. But 10% is a generous limit, as the next chapter shows. The
+# shipped models learned from real photos, and are more precise (see
+# [chapter 13](13_do_the_papers_hold.ipynb)).
+
+# %% [markdown]
 # ## Summary
 #
 # - A photo is an array indexed `[y, x]`. A shape is a $P \times 2$ array of $(x, y)$ with named

@@ -421,8 +421,9 @@ plt.show()
 #
 # ### The stages, animated
 #
-# From here on we use the trained model that comes with the package. Running it takes only these few
-# lines. There is no search in them, and no pixel gets a score.
+# From here on we use the trained model that comes with the package. It learned from MUCT and from
+# practice faces of other people than ours, so its figures on practice faces flatter it. Running it
+# takes only these few lines. There is no search in them, and no pixel gets a score.
 
 # %%
 model = lmkbook.load_model("sdm")
@@ -431,7 +432,9 @@ model = lmkbook.load_model("sdm")
 def descend(grey, frame):
     path = [transform(frame, model.mean_shape_)]
     for zoom, stage in zip(model.zooms, model.stages_):
-        h, seen_through = stage_features(grey, path[-1], model.mean_shape_, zoom, model.grid)
+        h, seen_through = stage_features(
+            grey, path[-1], model.mean_shape_, zoom, model.grid, model.cell
+        )
         step = (h @ stage.weights + stage.bias).reshape(-1, 2)
         path.append(path[-1] + step @ seen_through[:, :2].T)
     return np.array(path)
@@ -552,7 +555,7 @@ print(f"wrong fits, median confidence {np.median(confidences[~is_right]):.1f}")
 print(f"clutter, median confidence {np.median([judge(*fit) for fit in wall_fits]):.1f}")
 print(f"a right fit is trusted more than a wrong one in this share of pairs: about {ranked:.0%}")
 
-# %% mystnb={"image": {"alt": "Four fits with their confidences: a good one with a high confidence, a borderline one, a bad one and one on clutter, both with confidences near zero. All four shapes look roughly like faces."}}
+# %% mystnb={"image": {"alt": "Four fits with their confidences: a good one with a high confidence, and then a borderline one, a bad one and one on clutter, all with confidences near zero. All four shapes look roughly like faces."}}
 _, axes = plt.subplots(1, 4, figsize=(9, 2.7))
 for ax, target in zip(axes, [0.03, 0.1, 0.4]):  # the fits that come closest to these errors
     grey, shape, own = fits[np.abs(fit_errors - target).argmin()]
@@ -708,7 +711,32 @@ plt.show()
 #
 # `model.track(pictures)` does this for any of the three detectors. Its rule is a little more patient
 # than ours: it stays with a hard face as long as the confidence does not collapse.
+
+# %% [markdown]
+# ## On real faces
 #
+# The first table shows the shipped detectors on all of BioID, beside the libraries dlib and
+# MediaPipe, with chapter 3's raw and offset-corrected errors. The second tests the judge of `sdm`
+# on 200 spoiled photos of new MUCT people, each fitted from a good, a poor and a bad start.
+
+# %%
+print(f"{'':11}{'under 10%':>10}{'median':>8}{'corrected':>11}")
+for system in lmkbook.load_results("peers").where(test_set="bioid"):
+    medians = f"{system['median_error']:8.1%}{system['corrected_median_error']:11.1%}"
+    print(f"{system['system']:11}{system['under_10']:10.1%}{medians}")
+
+print()
+for band in lmkbook.load_results("confidence").where(model="sdm"):
+    counts = f"{band['right']:3} of {band['fits']:3} fits are right"
+    print(f"confidence {band['from']:.1f} to {band['to']:.1f}: {counts}")
+
+# %% [markdown]
+# `sdm` is well ahead of the two papers' detectors. Its raw median is also below the libraries', but
+# most of that lead is a matter of labelling habits, and MediaPipe succeeds slightly more often. The
+# judge sorts real fits well: nearly all above 0.9 are right, and none below 0.1.
+# [Chapter 13](13_do_the_papers_hold.ipynb) compares the three detectors further.
+
+# %% [markdown]
 # ## Summary
 #
 # - A wrong place tells which way to go. Supervised descent learns that step, as a linear function of
@@ -720,8 +748,8 @@ plt.show()
 #   the confidence.
 # - To track, start from the last frame, and call the finder when the confidence drops.
 #
-# We have now built all three detectors. [Chapter 13](13_do_the_papers_hold.ipynb) compares them on
-# real photos.
+# We have now built all three detectors. [Chapter 13](13_do_the_papers_hold.ipynb) asks whether the
+# papers' claims hold.
 #
 # ## Test yourself
 #
