@@ -584,6 +584,22 @@ Table(
 # With 100 photos, gaps of a few faces may be luck. And `sdm` was trained on spoiled photos, and on
 # more of them. So this compares three shipped models, and not only three methods.
 #
+# ### From practice faces to real ones
+#
+# Most of this book trains on practice faces. Does that teach a detector anything about real people? We
+# trained each detector on 317 practice faces alone, and tested it on 200 photos of each real set.
+
+# %%
+averages(
+    lmkbook.load_results("transfer"), ["test_set", "model"], "under_10", "under_5", "median_error"
+)
+
+# %% [markdown]
+# Most real faces come out right, but fewer of them precisely. Compare these
+# rows with the shipped models' raw figures above. Practice faces have no glasses and
+# no shut eyes, and they all derive from one studio set. They are made for learning how a method
+# works. For a model that you will use, train on real photos, and always test on them.
+#
 # ## For whom do they fail?
 #
 # A good average can hide a group that is badly served. MUCT records each photo's camera and lighting,
@@ -638,7 +654,7 @@ averages(people, ["model", "by", "group"], "under_10", "median_error")
 # lmkbook reproduce --quick            # a trial on a few practice faces; its figures mean nothing
 # lmkbook fetch muct
 # lmkbook fetch bioid
-# lmkbook reproduce --out reproduced   # or name some of: rapp junior groups stress transfer
+# lmkbook reproduce --out reproduced   # or name some of: rapp junior groups stress transfer confidence
 # ```
 #
 # The full run trains well over a hundred models. If you stop it, it resumes where it was. Read your

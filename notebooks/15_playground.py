@@ -14,11 +14,11 @@
 #
 # | Panel | Settings | Answers |
 # |---|---|---|
-# | [Any detector](#Any-detector) | the photo, and the finder's box | at once |
-# | [MKL-SVM after training](#MKL-SVM-after-training) | how the shape is chosen | at once |
-# | [FD-PCA after training](#FD-PCA-after-training) | how the shape is chosen | at once |
-# | [Train MKL-SVM](#Train-MKL-SVM) | pyramid, SVM, bootstrap, mixtures | in seconds |
-# | [Train FD-PCA](#Train-FD-PCA) | blocks, filters, boosting, ellipses | in seconds |
+# | Any detector | the photo, and the finder's box | at once |
+# | MKL-SVM after training | how the shape is chosen | at once |
+# | FD-PCA after training | how the shape is chosen | at once |
+# | Train MKL-SVM | pyramid, SVM, bootstrap, mixtures | in seconds |
+# | Train FD-PCA | blocks, filters, boosting, ellipses | in seconds |
 #
 # In the pictures, yellow dots are the answer and the orange cross is the chosen point. The blue ring
 # is its label, if the photo has labels. Brighter colours in a map are higher scores. Errors are

@@ -44,11 +44,12 @@ def peers(test_set):
             SYSTEMS[r["system"]],
             *errors(r),
             f"{r['corrected_median_error']:.2%}",
+            f"{r['median_ms']:.1f}",
             f"{r['mean_ms']:.1f}",
         ]
         for r in load_results("peers").where(test_set=test_set)
     ]
-    return markdown(["System", *_ERRORS, "Corrected median", "Mean ms"], rows)
+    return markdown(["System", *_ERRORS, "Corrected median", "Median ms", "Mean ms"], rows)
 
 
 def all_faces():

@@ -20,7 +20,12 @@ def run(source: Path) -> None:
     notebook, start = jupytext.read(source), time.perf_counter()
     resources = {"metadata": {"path": source.parent}}
     NotebookClient(
-        notebook, timeout=300, resources=resources, record_timing=False, store_widget_state=False
+        notebook,
+        timeout=300,
+        resources=resources,
+        record_timing=False,
+        coalesce_streams=True,
+        store_widget_state=False,
     ).execute()
     notebook.metadata.language_info = {"name": "python"}
     for number, cell in enumerate(notebook.cells):

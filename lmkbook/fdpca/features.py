@@ -32,7 +32,7 @@ def cut_blocks(image: FloatArray, positions: IntArray, size: int) -> FloatArray:
 
 
 def power_spectra(blocks: FloatArray) -> FloatArray:
-    """|DFT|² of each (M, M) block, flattened. A real block's is symmetric, so half is kept.
+    """`|DFT|²` of each (M, M) block, flattened. A real block's is symmetric, so half is kept.
 
     Blocks are so small that multiplying by the DFT matrices is quicker than an FFT.
     """

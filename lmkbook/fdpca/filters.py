@@ -22,7 +22,7 @@ def dsnr(output: FloatArray, at: tuple[int, int] = (0, 0)) -> FloatArray:
 
 
 def dsnr_from_energy(peak: FloatArray, energy: FloatArray, signed: bool = False) -> FloatArray:
-    """c² / (E - c²), or with `signed`, c |c| / (E - c²). A flat block gives 0, never NaN."""
+    """c² / (E - c²), or with `signed`, c · abs(c) / (E - c²). A flat block gives 0, never NaN."""
     rest = np.maximum(energy - peak**2, 1e-12 * energy + 1e-30)
     return peak * (np.abs(peak) if signed else peak) / rest
 

@@ -25,7 +25,7 @@ class Explorer(widgets.VBox):
 
     def __init__(self, draw: Draw, controls: dict[str, Any], alt: str, button: str | None) -> None:
         self.draw, self.controls, self.alt = draw, controls, alt
-        self.picture = widgets.Image(format="png", tooltip=alt, layout={"max_width": "100%"})
+        self.picture = widgets.Image(format="png", layout={"max_width": "100%"})
         self.message = widgets.HTML()
         self.button = widgets.Button(description=button or "", layout={"width": "auto"})
         self.button.on_click(self.refresh)

@@ -48,7 +48,7 @@ def test_run_a_chapter_drag_a_slider_and_upload(lab, tmp_path):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=BROWSER, args=QUIET)
         page = browser.new_page(viewport={"width": 1200, "height": 16000})  # all cells in view
-        expect.set_options(timeout=120_000)
+        expect.set_options(timeout=90_000)
         page.goto(lab)
         kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
         page.wait_for_function(f"{kernel}?.status == 'idle'", timeout=120_000)

@@ -41,7 +41,8 @@ def test_a_chapter_has_its_parts(source):
     text, cells = source.read_text("utf-8"), jupytext.read(source.with_suffix(".ipynb")).cells
     for part in "**Goals.**", "**Time.**", "## Summary", "## Test yourself", "## Further reading":
         assert part in text
-    assert 'DATASET = "practice"' in text, "a committed chapter must show no real set's photos"
+    if "load_dataset(" in text:
+        assert 'DATASET = "practice"' in text, "a committed chapter must show no real set's photos"
     outputs = [(cell, output) for cell in cells for output in cell.get("outputs", [])]
     pictured = [cell for cell, output in outputs if "image/png" in output.get("data", {})]
     widgets = [cell for cell in pictured if re.search(r"^explore\(", cell.source, re.MULTILINE)]
@@ -60,6 +61,7 @@ def test_every_widget_works_at_its_extremes(source, tmp_path):
     assert all(moved)
 
 
+@pytest.mark.filterwarnings("ignore")  # Python's, about Sphinx's own code; the build's still fail
 def test_the_site_builds_without_a_warning(tmp_path):
     assert build(tmp_path) == 0
     assert "MKLDetector" in (tmp_path / "reference.html").read_text("utf-8")
