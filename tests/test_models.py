@@ -14,7 +14,7 @@ SMALL = [
     MKLDetector(rounds=2, patch_sizes=(9, 25)),
     FDPCADetector(trees=20, block_size=13, components=12),
     FDPCADetector(features="pixels", classifier="svm", block_size=13),
-    SDMDetector(zooms=(0.5, 0.8), grid=3, copies=4),
+    SDMDetector(zooms=(0.5, 0.8), grid=3, copies=4, passes=2),
 ]
 RELEASED = Path(__file__).parent / "released_models"
 

@@ -105,8 +105,9 @@ def crop_faces(dataset: Dataset) -> FaceCrops:
 
     typical = _typical_shape(dataset.shapes, shapes[found])
     for i in range(len(dataset)):
-        if found[i]:  # a box far from the usual size is on something else, or on part of the face
-            found[i] = 0.75 < frame_scale(fit_similarity(typical, shapes[i])) < 1.33
+        if found[i]:  # a box far from the usual size, or on a face that lies over, is a fluke
+            pose = fit_similarity(typical, shapes[i])
+            found[i] = 0.75 < frame_scale(pose) < 1.33 and pose[0, 0] > abs(pose[1, 0])
         if not found[i]:
             cut(i, dataset[i].grey, fit_similarity(typical, dataset[i].shape))
     photos = np.array([sample.name for sample in dataset])
