@@ -50,7 +50,9 @@ def test_exif_orientations(sample, tmp_path, orientation, suffix):
 )
 def test_file_kinds_give_the_same_points(model, sample, tmp_path, name, mode, form):
     pillow_heif.register_heif_opener()
-    Image.fromarray(sample.image).convert(mode).save(tmp_path / name, form, quality=95, lossless=True)
+    Image.fromarray(sample.image).convert(mode).save(
+        tmp_path / name, form, quality=95, lossless=True
+    )
     [clean], [face] = model.detect(sample.image), model.detect(tmp_path / name)
     assert np.linalg.norm(face.shape - clean.shape, axis=1).mean() < 0.6
 
