@@ -5,7 +5,7 @@ Left and right are the subject's own, so the right eye is on the left of the pho
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -22,8 +22,39 @@ POINTS = (
 )  # fmt: skip
 PUPILS = POINTS[:2]
 
+
+def _run(part: str, numbers: Iterable[int]) -> list[str]:
+    return [f"{part}_{number}" for number in numbers]
+
+
+def _across(part: str, count: int, middle: bool = True) -> list[str]:
+    """From the subject's right to their left. Each side is numbered from its outer end."""
+    right, left = (_run(f"{side}_{part}", range(1, count + 1)) for side in ("right", "left"))
+    return right + [f"{part}_centre"] * middle + left[::-1]
+
+
+# The 68 points of iBUG's 300-W, in dlib's order. Mirror twins have the same number.
+IBUG68 = (
+    *_across("jaw", 8), *_across("brow", 5, middle=False),
+    *_run("nose_bridge", range(1, 5)), *_across("nose_base", 2),
+    *_run("right_eye", range(1, 7)), *_run("left_eye", (4, 3, 2, 1, 6, 5)),
+    *_across("upper_lip", 3), *_across("lower_lip", 2)[::-1],
+    *_across("inner_upper_lip", 2), *_across("inner_lower_lip", 1)[::-1],
+)  # fmt: skip
+OUTER_CORNERS = ("right_eye_1", "left_eye_1")
+
+# The lines that drawings make of them. A closed one ends where it began.
+CONTOURS = tuple(
+    tuple(IBUG68[i] for i in line)
+    for line in (
+        range(17), range(17, 22), range(22, 27), range(27, 31), range(31, 36),
+        [*range(36, 42), 36], [*range(42, 48), 42], [*range(48, 60), 48], [*range(60, 68), 60],
+    )
+)  # fmt: skip
+
 SUBSETS = {
     "all": POINTS,
+    "ibug68": IBUG68,
     # BioID's usual 17: no eyelids.
     "me17": tuple(name for name in POINTS if not re.search("eye_(top|bottom)", name)),
     # Rapp et al., Table I: no pupils and no nostrils.
