@@ -3,6 +3,7 @@
 import json
 import struct
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
@@ -114,3 +115,26 @@ def test_an_oversized_file_is_refused_from_its_header(tmp_path):
     with pytest.raises(InputError, match="huge.png: too large"):
         read_image(tmp_path / "huge.png")
     assert limit == Image.MAX_IMAGE_PIXELS
+
+
+@pytest.mark.parametrize(("white", "kind"), [(1023, np.uint16), (1, float)])
+def test_a_hot_pixel_does_not_darken_the_photo(sample, white, kind):
+    deep = (sample.grey / 255 * white).astype(kind)
+    deep[0, 0] = deep[50, 50] = 65535
+    assert np.argwhere(read_image(deep) != sample.grey).tolist() == [[0, 0], [50, 50]]
+
+
+@pytest.mark.parametrize("high", [1.3, 2, 10])
+def test_brightened_floats_stay_bright(sample, high):
+    clean = sample.grey.copy()
+    clean[:5, :5] = 255
+    assert np.array_equal(read_image(clean / 255 * high), clean)
+
+
+def test_threads_leave_pillow_s_limit_alone(sample, tmp_path, monkeypatch):
+    Image.fromarray(sample.image).save(tmp_path / "a.tiff", compression="tiff_lzw")
+    for limit in 10**6, 100:  # above the photo's size, and below it
+        monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", limit)
+        with ThreadPoolExecutor(8) as threads:
+            images = list(threads.map(read_image, [tmp_path / "a.tiff"] * 100))
+        assert limit == Image.MAX_IMAGE_PIXELS and np.array_equal(images[-1], sample.image)

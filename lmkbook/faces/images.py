@@ -2,8 +2,10 @@
 
 import io
 import os
+import threading
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -20,6 +22,7 @@ MAX_PIXELS = 250_000_000  # the largest phone photos have 200 million
 MAX_SIDE = 32_000  # OpenCV cannot warp a longer picture
 warnings.filterwarnings("ignore", f".* exceeds limit of {MAX_PIXELS} pixels")  # we refuse those
 _TOO_LARGE = f"too large (the limit is {MAX_PIXELS // 10**6} megapixels)"
+_LIMIT_LOCK = threading.Lock()
 _PHONE_SUFFIXES = {".heic", ".heif"}
 PHOTO_SUFFIXES = _PHONE_SUFFIXES | {
     ".avif", ".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".pnm", ".ppm", ".tif",
@@ -79,14 +82,26 @@ def _register_heic() -> bool:
     return False
 
 
+@contextmanager
+def _our_size_limit() -> Iterator[int | None]:
+    """Pillow's limit is below a large phone photo, so ours stands in, for one thread at a time."""
+    with _LIMIT_LOCK:
+        their_limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS
+        try:
+            yield their_limit
+        finally:
+            Image.MAX_IMAGE_PIXELS = their_limit
+
+
 def _decode(source: str | os.PathLike[str] | bytes | memoryview) -> Pixels:
     _register_heic()
     file = io.BytesIO(source) if isinstance(source, bytes | memoryview) else source
-    # Pillow's own size limit is below a large phone photo, so ours stands in while we read.
-    their_limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS
-    try:
+    with ExitStack() as limit:
+        their_limit = limit.enter_context(_our_size_limit())
         with Image.open(file) as image:
             _check_size(image.height, image.width)
+            if image.height * image.width <= (their_limit or MAX_PIXELS):
+                limit.close()  # so that threads decode side by side
             if image.mode.startswith("RGB") and ";16" in str(image.tile):
                 # Pillow would keep only the high byte, which is nearly empty in a 12-bit photo.
                 data = file.getvalue() if isinstance(file, io.BytesIO) else Path(file).read_bytes()
@@ -95,8 +110,6 @@ def _decode(source: str | os.PathLike[str] | bytes | memoryview) -> Pixels:
                 if deep is not None:
                     return deep[..., ::-1]
             return _pixels(image)
-    finally:
-        Image.MAX_IMAGE_PIXELS = their_limit
 
 
 def _check_size(height: int, width: int) -> None:
@@ -126,13 +139,21 @@ def _to_bytes(array: Pixels) -> Pixels:
     _check_size(*array.shape[:2])
     if array.dtype == np.uint8:
         return np.ascontiguousarray(array)
-    low, high = float(array.min()), float(array.max())
-    if not np.isfinite(low + high):
+    values = array.astype(np.float32, order="C")
+    if not np.isfinite(values).all():
         raise InputError("the image holds NaN or infinite values")
+    values *= 255 / _white(values, is_float=array.dtype.kind == "f")
+    return np.rint(values.clip(0, 255, out=values), out=values).astype(np.uint8)
+
+
+def _white(values: Pixels, is_float: bool) -> float:
+    """The value that stands for white: the smallest usual full scale that holds the picture."""
+    # A median filter removes hot and dead pixels, which say nothing of the scale.
+    picture = cv2.medianBlur(values, 3) if min(values.shape[:2]) > 8 else values
+    low, high = float(picture.min()), float(picture.max())
     if low < -0.25 * high:
         raise InputError(f"pixel values start at 0 for black, but these go down to {low:g}")
-    # White is the smallest usual full scale that holds the values. Filters overshoot a little.
-    slack = 1.25 if array.dtype.kind == "f" else 1
-    white = next((w for w in (1, 255, 1023, 4095, 16383, 65535) if high <= slack * w), high)
-    scaled = np.multiply(array, 255 / white, dtype=np.float32, order="C")
-    return np.rint(scaled.clip(0, 255, out=scaled), out=scaled).astype(np.uint8)
+    slack = 1.25 if is_float else 1  # filters overshoot a little
+    if is_float and slack < high < 32:  # brightened from 0–1; on a scale of 255 it would be black
+        return high
+    return next((w for w in (1, 255, 1023, 4095, 16383, 65535) if high <= slack * w), high)
