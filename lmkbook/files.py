@@ -1,6 +1,7 @@
 """Writing files safely, and finding those that come with the package."""
 
 import os
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -54,6 +55,11 @@ class FreshNames:
             name = f"{stem} ({self.counts[first] + 1}){suffix}"
         self.taken.add(name.lower())
         return self.folder / name
+
+
+def folded(name: str) -> str:
+    """A name without the differences that Windows and macOS ignore: case, and how é is coded."""
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def files_under(folder: Path) -> list[Path]:

@@ -9,7 +9,7 @@ from lmkbook.fdpca.detector import FDPCADetector
 from lmkbook.files import PRETRAINED
 from lmkbook.mkl.detector import MKLDetector
 from lmkbook.sdm.detector import SDMDetector
-from lmkbook.storage import read_model, rebuild
+from lmkbook.storage import is_model, read_model, rebuild
 
 DETECTORS: dict[str, type[Detector]] = {
     kind.method: kind for kind in (MKLDetector, FDPCADetector, SDMDetector)
@@ -17,8 +17,14 @@ DETECTORS: dict[str, type[Detector]] = {
 DEFAULT_MODEL = "sdm"
 
 
-def load_model(model: str | os.PathLike[str] = DEFAULT_MODEL) -> Detector:
-    """Load a shipped model ("mkl", "fdpca" or "sdm"), or the file that `save` wrote."""
+def load_model(model: str | os.PathLike[str] | None = None) -> Detector:
+    """Load the default model, a shipped one by its method's name, or the file that `save` wrote."""
+    if model is None:
+        model = DEFAULT_MODEL
+    elif model in DETECTORS and is_model(model):
+        raise InputError(
+            f"{model} is both a shipped model and a file here; write ./{model}, or rename the file"
+        )
     path = PRETRAINED / f"{model}.npz" if model in DETECTORS else Path(model)
     if not path.exists():
         raise InputError(f"{model}: no such file, nor one of {', '.join(DETECTORS)}")

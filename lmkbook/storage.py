@@ -7,8 +7,10 @@ format: raise `FORMAT`, and migrate older headers in `_migrate`.
 
 import json
 import os
+import tempfile
 import zlib
 from dataclasses import fields, is_dataclass
+from pathlib import Path
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 from zipfile import BadZipFile, ZipFile
@@ -22,8 +24,33 @@ FORMAT = 2
 MAX_MODEL_BYTES = 1_000_000_000  # unpacked
 
 
+def is_model(path: str | os.PathLike[str]) -> bool:
+    """Whether this is a file that `write_model` wrote, in any format."""
+    try:
+        with ZipFile(path) as archive:
+            return {"format.npy", "header.npy"} <= set(archive.namelist())
+    except (BadZipFile, OSError):
+        return False
+
+
+def check_model_path(path: str | os.PathLike[str]) -> None:
+    """Refuse a place that cannot be written, or that holds anything but a model."""
+    target = Path(path).resolve()
+    try:
+        if target.exists() and not (
+            target.is_file() and (not target.stat().st_size or is_model(target))
+        ):
+            raise InputError(f"{path}: is there already and is not a model; choose another name")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}.partial"):
+            pass
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror or error})") from error
+
+
 def write_model(path: str | os.PathLike[str], contents: dict[str, Any]) -> None:
     """Write nested dicts, lists, dataclasses and arrays. If it fails, an old file stays whole."""
+    check_model_path(path)
     arrays: dict[str, Any] = {}
 
     def plain(value: Any) -> Any:

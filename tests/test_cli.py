@@ -11,6 +11,9 @@ import pytest
 from PIL import Image
 
 import lmkbook
+from lmkbook.cli.batch import Result
+from lmkbook.cli.outputs import Writer
+from lmkbook.models import DETECTORS
 
 
 @pytest.fixture
@@ -72,13 +75,78 @@ def test_csv_and_pts_read_back(run, photo, sample, model):
     pair = np.hstack([sample.image, sample.transformed(0.8).image])
     names = [photo("=1+1, zoë.png", pair), photo("none.png", np.zeros((50, 50), np.uint8))]
     expected = np.array([face.shape for face in model.detect(pair)])
-    table = run("detect", *names, "--format", "csv").stdout
+    table = run("detect", *names, "--model", "sdm", "--format", "csv").stdout
     assert [row[0] for row in csv.reader(table.splitlines())][1] == "'=1+1, zoë.png"
     Path("points.csv").write_text(table, encoding="utf-8")
-    run("detect", *names, "--format", "pts", "--out", ".")
+    run("detect", *names, "--model", "sdm", "--format", "pts", "--out", ".")
     for dataset in lmkbook.load_dataset("points.csv"), lmkbook.load_dataset("."):
-        assert dataset.names == lmkbook.POINTS and dataset.unlabelled == ["none.png"]
+        assert dataset.names == model.names_ and dataset.unlabelled == ["none.png"]
         assert dataset.shapes == pytest.approx(expected, abs=0.006)
+
+
+def test_csv_of_89_points_reads_back(run, capsys):
+    names, shape = lmkbook.POINTS + lmkbook.SUBSETS["ibug68"], np.arange(178.0).reshape(89, 2)
+    Writer("csv", names).write(Result("a.jpg", [lmkbook.Face(shape, names, (1, 2, 3, 4), 1)]))
+    Path("points.csv").write_text(capsys.readouterr().out)
+    Path("a.jpg").touch()
+    [sample] = lmkbook.load_dataset("points.csv")
+    assert sample.names == names and np.array_equal(sample.shape, shape)
+
+
+@pytest.mark.parametrize("out", ["all", "all/labels"])
+def test_pts_files_go_with_the_right_photos_however_often_written(run, photo, sample, model, out):
+    photo("all/party.png", np.hstack([sample.image, sample.transformed(0.8).image]))
+    for i, name in enumerate(["party_2.png", "x/a.png", "y/a.png", "b.png", "b.bmp"], start=1):
+        photo(f"all/{name}", np.roll(sample.image, 5 * i, axis=1))
+    for _ in range(2):
+        result = run("detect", "all", "--model", "sdm", "--format", "pts", "--out", out)
+        dataset = lmkbook.load_dataset("all")
+        assert result.exit_code == 0 and len(dataset) == 7 and not dataset.unlabelled
+    for face in dataset:
+        assert min(np.abs(face.shape - f.shape).max() for f in model.detect(face.image)) < 0.006
+
+
+def test_pts_files_with_other_points_are_kept(run, photo):
+    Path("a.pts").write_text("my own work")
+    result = run("detect", photo("a.png"), photo("b.png"), "--format", "pts", "--out", ".")
+    assert result.exit_code == 1 and "a.pts: has other points" in result.stderr
+    assert sorted(map(str, Path().glob("*.pts"))) == ["a.pts", "b.pts"]
+    assert Path("a.pts").read_text() == "my own work"
+
+
+def test_videos_in_a_folder_are_done_and_leave_it_readable(run, photo, sample):
+    photo("live/a.png")
+    video = cv2.VideoWriter("live/a.mp4", cv2.VideoWriter.fourcc(*"mp4v"), 25, (224, 224))
+    video.write(sample.image[..., ::-1])
+    video.release()
+    assert [record.get("frame") for record in records(run("detect", "live"))] == [0, None]
+    Path("points.csv").write_text(run("detect", "live", "--format", "csv").stdout)
+    written = run("detect", "live", "--format", "pts", "--out", "live").stdout.split()
+    assert [Path(file).name for file in written] == ["a-000000.pts", "a.pts"]
+    assert len(lmkbook.load_dataset("live")) == len(lmkbook.load_dataset("points.csv")) == 1
+
+
+@pytest.mark.parametrize("out", ["labels.csv", "other.npz", "labels.csv/m.npz", *DETECTORS])
+def test_an_unusable_target_is_refused_before_the_data_are_read(run, out):
+    Path("labels.csv").write_text("my labels")
+    np.savez("other.npz", a=1)
+    before = {file: file.read_bytes() for file in Path().iterdir()}
+    result = run("train", "sdm", "absent", "--out", out)
+    [line] = result.stderr.splitlines()
+    assert result.exit_code == 1 and f"{out}: " in line and "absent" not in line
+    assert before == {file: file.read_bytes() for file in Path().iterdir()}
+
+
+def test_save_replaces_only_a_model(run, model):
+    Path("labels.csv").write_text("my labels")
+    with pytest.raises(lmkbook.InputError, match="not a model"):
+        model.save("labels.csv")
+    assert Path("labels.csv").read_text() == "my labels"
+    for _ in range(2):
+        model.save("mkl")
+    with pytest.raises(lmkbook.InputError, match="both a shipped model and a file"):
+        lmkbook.load_model("mkl")
+    assert lmkbook.load_model("./mkl").method == "sdm"
 
 
 def test_a_video_gives_one_record_a_frame(run, sample):

@@ -56,6 +56,21 @@ def test_the_muct_split_is_fixed_and_stratified():
         assert shares == pytest.approx([0.7, 0.1, 0.2], abs=0.03)
 
 
+def test_a_fixed_split_outlives_adding_a_set():
+    def faces(subjects, names):
+        return [Sample(s, s, "absent.jpg", np.ones((len(names), 2)), names) for s in subjects]
+
+    muct = Dataset(faces(["000", "001", "004"], lmkbook.POINTS), "muct", muct_parts())
+    mine = Dataset(faces("abcdefgh", lmkbook.POINTS + lmkbook.SUBSETS["ibug68"]))
+    for both in muct + mine, mine + muct:
+        train, test = both.split()
+        assert set(train.subjects) == {"000", *mine.split()[0].subjects}
+        assert set(test.subjects) == {"001", *mine.split()[1].subjects}
+        [widened] = both.part("validation")
+        assert (widened.shape[:21] == 1).all() and np.isnan(widened.shape[21:]).all()
+    assert not (mine + mine).parts
+
+
 def test_practice_faces_are_seeded():
     first = practice_faces(2, 2, random_state=7)
     images = [sample.image for sample in first]
@@ -112,6 +127,12 @@ def test_real_sets_line_up_with_their_photos(model, name, count, points):
     assert (len(dataset), len(dataset.labelled_names)) == (count, points)
     report = lmkbook.evaluate(model, dataset.sample(10))
     assert np.nanmedian(report.point_errors, axis=0).max() < 0.12
+
+
+def test_300w_lines_up_with_its_photos(model):
+    test = real("300w").part("test")
+    assert len(test.where(lambda sample: sample.tags["subset"] == "common")) == 554
+    assert lmkbook.evaluate(model, test.sample(10), "me17").median_error < 0.08
 
 
 def test_muct_hides_points_and_not_photos():

@@ -23,7 +23,11 @@ ARCHIVES = {
     "bioid_pts.zip": {"points_20/bioid_0000.pts": PTS, "points_20/bioid_1140a.pts": PTS},
     **{f"muct-{c}-jpg-v1.tar.gz": {f"jpg/i000q{c}-fn.jpg": "photo"} for c in "abcde"},
     "muct-landmarks-v1.tar.gz": {"muct-landmarks/muct76-opencv.csv": MUCT_ROWS},
-    "fa8b78f.tar.gz": {f"{LONDON}.jpg": "photo", f"{LONDON}.tem": "189\n" + "1 2\n" * 189},
+    "fa8b78f.tar.gz": {
+        f"{LONDON}.jpg": "photo",
+        f"{LONDON}.tem": "189\n" + "1 2\n" * 189,
+        LONDON.replace("001", "._001") + ".tem": "\0\5\x16\7",
+    },
 }
 FACES = {"bioid": 1, "muct": 5, "london": 1}
 
@@ -58,9 +62,12 @@ def served(tmp_path, monkeypatch):
         }
         address = f"http://127.0.0.1:{server.server_port}/"
         monkeypatch.setitem(
-            fetch.SOURCES, name, replace(source, address=address, archives=ids, faces=FACES[name])
+            fetch.SOURCES,
+            name,
+            replace(source, address=address, archives=ids, faces=FACES.get(name, 3)),
         )
     monkeypatch.setenv("LMKBOOK_DATA", str(tmp_path / "data"))
+    monkeypatch.setattr("time.sleep", lambda seconds: None)  # between tries
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     yield folder
     server.shutdown()
@@ -93,8 +100,28 @@ def test_the_user_s_own_archives(run, served):
     assert photos.exists() and len(lmkbook.load_dataset("bioid")) == 1
 
 
-def test_an_archive_cannot_write_outside_its_folder(run, served, tmp_path):
-    pack(served / "fa8b78f.tar.gz", {"../../../escaped": "x"})
+def test_a_failed_download_is_tried_again(run, served, monkeypatch):
+    answers = iter([lambda handler: handler.send_error(503), SimpleHTTPRequestHandler.do_GET])
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "do_GET", lambda handler: next(answers)(handler))
+    assert run("fetch", "london").exit_code == 0
+
+
+def test_300w_comes_from_the_user_s_archives_with_or_without_a_top_folder(run, served):
+    refusal = run("fetch", "300w")
+    assert "Commercial use" in refusal.stdout and "--archive" in refusal.stderr
+    labels, words = "version: 1\nn_points: 68\n{\n" + "2 3\n" * 68 + "}\n", ["fetch", "300w"]
+    stems = {"afw.zip": "1_1", "helen (1).zip": "trainset/2_1", "lfpw.zip": "lfpw/testset/image_1"}
+    for name, stem in stems.items():
+        pack(served / name, {f"{stem}.jpg": "photo", f"{stem}.pts": labels})
+        result = run(*(words := [*words, "--archive", served / name]))
+        assert result.exit_code == (name != "lfpw.zip")
+    names = [sample.name for sample in lmkbook.load_dataset("300w")]
+    assert names == ["afw/1_1", "helen/trainset/2_1", "lfpw/testset/image_1"]
+
+
+@pytest.mark.parametrize("name", ["../../../escaped", "{}/escaped"])
+def test_an_archive_cannot_write_outside_its_folder(run, served, tmp_path, name):
+    pack(served / "fa8b78f.tar.gz", {name.format(tmp_path): "x"})
     assert "unsafe" in run("fetch", "london").stderr
     assert not list(tmp_path.rglob("escaped"))
 

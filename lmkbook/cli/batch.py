@@ -34,9 +34,14 @@ class Result:
     error: str = ""
 
 
+def list_inputs(inputs: Sequence[str], draw: Path | None) -> list[tuple[str, list[str]]]:
+    """Each input, with the photos and videos that it stands for. Drawings are not among them."""
+    return [(given, _expand(given, draw)) for given in inputs]
+
+
 def detect_all(
-    inputs: Sequence[str],
-    model: str,
+    inputs: Sequence[tuple[str, list[str]]],
+    model: str | None,
     max_faces: int | None = None,
     min_face: int | None = None,
     draw: Path | None = None,
@@ -52,11 +57,10 @@ def detect_all(
         photos.clear()
         return progress(_run(tasks, jobs), "Detecting", len(tasks))
 
-    # Folders are listed before anything is drawn, and drawings are not taken for photos.
-    for given, paths in [(given, _expand(given, draw)) for given in inputs]:
+    for given, paths in inputs:
         if not paths:
             yield from flush()
-            yield Result(given, error=f"{given}: no photos in this folder")
+            yield Result(given, error=f"{given}: no photos or videos in this folder")
         for path in paths:
             if Path(path).suffix.lower() in VIDEO_SUFFIXES:
                 yield from flush()
@@ -70,7 +74,8 @@ def detect_all(
 def _expand(given: str, draw: Path | None) -> list[str]:
     if not Path(given).is_dir():
         return [given]
-    files = [file for file in files_under(Path(given)) if file.suffix.lower() in PHOTO_SUFFIXES]
+    suffixes = PHOTO_SUFFIXES | VIDEO_SUFFIXES
+    files = [file for file in files_under(Path(given)) if file.suffix.lower() in suffixes]
     if draw and Path(given).resolve() in draw.resolve().parents:
         files = [file for file in files if draw.resolve() not in file.resolve().parents]
     return list(map(str, files))
@@ -98,7 +103,7 @@ def _detect_in_worker(*task: Any) -> Result:
 
 
 def _detect_photo(
-    path: str, model: str, max_faces: int | None, min_face: int | None, drawing: Path | None
+    path: str, model: str | None, max_faces: int | None, min_face: int | None, drawing: Path | None
 ) -> Result:
     try:
         photo = read_image(path)
@@ -111,7 +116,7 @@ def _detect_photo(
 
 
 def _detect_video(
-    path: str, model: str, min_face: int | None, names: FreshNames | None
+    path: str, model: str | None, min_face: int | None, names: FreshNames | None
 ) -> Iterator[Result]:
     latest: deque[Pixels] = deque(maxlen=1)
 

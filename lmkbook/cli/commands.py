@@ -13,8 +13,9 @@ from typing import Any
 import click
 
 import lmkbook
-from lmkbook.cli.batch import detect_all
+from lmkbook.cli.batch import detect_all, list_inputs
 from lmkbook.cli.outputs import FORMATS, Writer
+from lmkbook.cli.pts_folder import PtsFolder
 from lmkbook.datasets.crops import crop_faces
 from lmkbook.datasets.dataset import Dataset
 from lmkbook.datasets.named import READERS
@@ -22,6 +23,7 @@ from lmkbook.detector import MIN_FACE_LIMIT
 from lmkbook.errors import InputError
 from lmkbook.files import copy_book
 from lmkbook.models import DEFAULT_MODEL, DETECTORS
+from lmkbook.storage import check_model_path
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -44,7 +46,9 @@ def main() -> None:
 
 @main.command()
 @click.argument("inputs", nargs=-1, required=True, metavar="IMAGE_OR_FOLDER...")
-@click.option("--model", default=DEFAULT_MODEL, help="mkl, fdpca, sdm, or a saved model's path.")
+@click.option(
+    "--model", help=f"{', '.join(DETECTORS)}, or a saved model's path.  [default: {DEFAULT_MODEL}]"
+)
 @click.option("--max-faces", type=click.IntRange(1), help="Stop after this many.  [default: all]")
 @click.option("--min-face", type=click.IntRange(MIN_FACE_LIMIT), help="Smallest face, in pixels.")
 @click.option("--format", "form", type=click.Choice(FORMATS), default="json")
@@ -53,7 +57,7 @@ def main() -> None:
 @click.option("--jobs", type=click.IntRange(1), help="Cores to use.  [default: all]")
 def detect(
     inputs: Sequence[str],
-    model: str,
+    model: str | None,
     max_faces: int | None,
     min_face: int | None,
     form: str,
@@ -61,25 +65,32 @@ def detect(
     draw: Path | None,
     jobs: int | None,
 ) -> None:
-    """Print the points of the faces in photos, folders of photos, or videos."""
+    """Print the points of the faces in photos, videos, or folders of them."""
     if out and form != "pts":
         raise click.UsageError("--out is for --format pts; redirect the other formats with >")
-    writer, failed = Writer(form, lmkbook.load_model(model).names_, out), False
-    for result in detect_all(inputs, model, max_faces, min_face, draw, jobs):
-        writer.write(result)
-        if result.error:
-            click.echo(f"Error: {result.error}", err=True)
+    names, listed = lmkbook.load_model(model).names_, list_inputs(inputs, draw)
+    files = PtsFolder(out, [Path(path) for _, paths in listed for path in paths]) if out else None
+    writer, failed = Writer(form, names, files), False
+    for result in detect_all(listed, model, max_faces, min_face, draw, jobs):
+        error = result.error
+        try:
+            writer.write(result)
+        except InputError as refusal:
+            error = str(refusal)
+        if error:
+            click.echo(f"Error: {error}", err=True)
             failed = True
     sys.exit(int(failed))
 
 
 def _dataset_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
-        click.option("--keep-points", is_flag=True, help="Do not map a known scheme to our 21."),
+        click.option("--check/--no-check", default=True, help="That the labels fit the photos."),
+        click.option("--keep-points", is_flag=True, help="Do not give a known scheme our names."),
         click.option("--one-based/--zero-based", default=None, help="The labels' first pixel."),
         click.option("--limit", type=click.IntRange(1), help="Use this many faces, at random."),
         click.option("--part", type=click.Choice(["train", "validation", "test", "all"]),
-                     help="For MUCT.  [default: train to train, test to evaluate]"),
+                     help="Of a fixed split.  [default: train to train, test to evaluate]"),
         click.argument("dataset"),
     ):  # fmt: skip
         command = option(command)
@@ -114,7 +125,9 @@ def train(method: str, out: str, settings: Sequence[str], **data: Any) -> None:
     """Train a detector on a named data set, a folder, or a CSV or XML file."""
     model = DETECTORS[method]()
     model.set_params(**dict(_setting(text, model.get_params()) for text in settings))
-    Path(out).parent.mkdir(parents=True, exist_ok=True)  # fail now, not after the training
+    if out in DETECTORS:
+        raise InputError(f"--out {out}: that is a shipped model's name; write {out}.npz")
+    check_model_path(out)  # fail now, not after the training
     dataset = _load("train", **data)
     faces = crop_faces(dataset)
     _name_them(
@@ -170,7 +183,7 @@ def _finite(value: Any) -> Any:
     help="Unpack this and download nothing. Repeat it for each of the set's archives.",
 )
 def fetch(dataset: str, archives: Sequence[Path]) -> None:
-    """Show a real data set's terms, and download it from its publisher."""
+    """Show a real data set's terms, and download it or unpack your own archives."""
     from lmkbook.datasets.fetch import SOURCES, fetch
 
     click.echo(SOURCES[dataset].terms)

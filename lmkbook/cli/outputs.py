@@ -8,20 +8,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lmkbook.cli.batch import Result
+from lmkbook.cli.pts_folder import PtsFolder
 from lmkbook.datasets.point_files import format_pts
 from lmkbook.datasets.tables import as_text_cell
-from lmkbook.files import FreshNames, replacing
 
 FORMATS = ("json", "csv", "pts")
 _FACE_COLUMNS = ["face", "confidence", "box_x", "box_y", "box_width", "box_height"]
 
 
 class Writer:
-    """Prints each result as it comes. With `folder`, `.pts` goes to one file a face instead."""
+    """Prints each result as it comes. With `files`, `.pts` goes to one file a face instead."""
 
-    def __init__(self, form: str, names: Sequence[str], folder: Path | None = None) -> None:
+    def __init__(self, form: str, names: Sequence[str], files: PtsFolder | None = None) -> None:
         self.write = {"json": self._json, "csv": self._csv, "pts": self._pts}[form]
-        self.files = FreshNames(folder) if folder else None
+        self.files = files
         if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would write its old code page
             sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
         self.table = csv.writer(sys.stdout, lineterminator="\n")
@@ -46,13 +46,9 @@ class Writer:
             self.table.writerow(start + [""] * (len(self.header) - len(start)))
 
     def _pts(self, result: Result) -> None:
-        stem = Path(result.image).stem + ("" if result.frame is None else f"-{result.frame:06}")
-        for number, face in enumerate(result.faces, start=1):
-            text = format_pts(face.shape, face.names)
-            if self.files is None:
-                print(text, end="")
-                continue
-            path = self.files.take(stem if number == 1 else f"{stem}_{number}", ".pts")
-            with replacing(path) as scratch:
-                scratch.write_text(text, encoding="utf-8")
+        texts = [format_pts(face.shape, face.names) for face in result.faces]
+        if self.files is None:
+            print(*texts, sep="", end="")
+            return
+        for path in self.files.write(Path(result.image), result.frame, texts):
             print(path)

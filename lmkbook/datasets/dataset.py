@@ -110,7 +110,16 @@ class Dataset:
         return self._with(self.samples[i] for i in np.arange(len(self))[index])
 
     def __add__(self, other: "Dataset") -> "Dataset":
-        return Dataset([*self, *other], f"{self.name}+{other.name}")
+        """Both sets. A fixed split is kept, and other subjects are dealt into it as by `split`."""
+        names = max(self.names, other.names, key=len)
+        samples = [_widened(sample, names) for sample in (*self, *other)]
+        parts = other.parts | self.parts
+        others = sorted({sample.subject for sample in samples} - parts.keys()) if parts else []
+        parts |= dict.fromkeys(others, "train")
+        if len(others) > 1:
+            _, test = split_subjects(np.array(others), (0.75, 0.25))
+            parts |= {others[i]: "test" for i in test}
+        return Dataset(samples, f"{self.name}+{other.name}", parts)
 
     def __repr__(self) -> str:
         return (
@@ -180,6 +189,15 @@ class Dataset:
 
     def _with(self, samples: Iterable[Sample]) -> "Dataset":
         return Dataset(samples, self.name, self.parts)
+
+
+def _widened(sample: Sample, names: tuple[str, ...]) -> Sample:
+    """The sample with NaN for the points that it lacks, if `names` holds all of its own."""
+    if sample.names == names or not set(sample.names) <= set(names):
+        return sample
+    shape = np.full((len(names), 2), np.nan)
+    shape[point_indices(names, sample.names)] = sample.shape
+    return replace(sample, shape=shape, names=names)
 
 
 def split_subjects(

@@ -6,9 +6,10 @@ import tarfile
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
+from typing import IO
 
 from lmkbook.datasets.named import LANDMARK_FOLDERS, READERS, data_folder
 from lmkbook.errors import InputError
@@ -16,12 +17,16 @@ from lmkbook.errors import InputError
 
 @dataclass(frozen=True)
 class Source:
-    """Where a set is published. `archives` maps each file to its git blob id, if known."""
+    """Where a set is published. `archives` maps each file to its git blob id, if known.
+
+    With `by_hand`, the user brings the archives, and each fills the folder that it is named after.
+    """
 
     terms: str
     address: str
     archives: dict[str, str | None]
     faces: int
+    by_hand: bool = False
 
 
 SOURCES = {
@@ -54,6 +59,14 @@ SOURCES = {
         {"fa8b78f.tar.gz": None},
         102,
     ),
+    "300w": Source(
+        "300-W (Sagonas, Antonakos, Tzimiropoulos, Zafeiriou and Pantic, 2016; photos from AFW, "
+        "HELEN and LFPW) is for research only. Commercial use is excluded, for trained models too.",
+        "https://ibug.doc.ic.ac.uk/resources/facial-point-annotations/",
+        {"afw.zip": None, "helen.zip": None, "lfpw.zip": None, "ibug.zip": None},
+        3702,  # without the 135 of ibug.zip, which is optional
+        by_hand=True,
+    ),
 }
 MAX_UNPACKED_BYTES = 4 * 10**9
 
@@ -65,6 +78,11 @@ def fetch(name: str, archives: Sequence[Path] = ()) -> Path:
         return target
     if target.exists() and any(target.iterdir()):
         raise InputError(f"{target} is in the way and is not the {name} set; move it first")
+    if source.by_hand and not archives:
+        raise InputError(
+            f"download {', '.join(source.archives)} from {source.address} "
+            "and pass each with --archive"
+        )
     downloads = target.with_name(f".{name}-downloads")  # finished ones outlive an interruption
     downloads.mkdir(parents=True, exist_ok=True)
     files = archives or [_download(source, archive, downloads) for archive in source.archives]
@@ -72,7 +90,7 @@ def fetch(name: str, archives: Sequence[Path] = ()) -> Path:
         for file in files:
             try:
                 _check(file, source.archives.get(file.name))
-                _unpack(file, Path(scratch, "set"))
+                _unpack(file, Path(scratch, "set"), _own_folder(source, file))
             except InputError:
                 if not archives:
                     file.unlink()  # so that the next try downloads it again
@@ -95,10 +113,9 @@ def _download(source: Source, archive: str, folder: Path) -> Path:
     import pooch
 
     pooch.get_logger().setLevel("WARNING")
+    server = pooch.Pooch(folder, source.address, {archive: None}, retry_if_failed=3)
     try:
-        return Path(
-            pooch.retrieve(source.address + archive, None, archive, folder, progressbar=True)
-        )
+        return Path(server.fetch(archive, progressbar=True))
     except OSError as error:
         raise InputError(
             f"{source.address}{archive}: the download failed ({type(error).__name__}); "
@@ -111,19 +128,40 @@ def _check(file: Path, blob_id: str | None) -> None:
         raise InputError(f"{file}: not the publisher's file (its checksum differs)")
 
 
-def _unpack(file: Path, folder: Path) -> None:
-    """Unpack inside `folder` only: zipfile drops "..", and tarfile's filter refuses it."""
+def _own_folder(source: Source, file: Path) -> str:
+    """The folder that an archive fills, such as "helen" for "helen (1).zip"; "" for the top."""
+    stems = [Path(archive).stem for archive in source.archives if source.by_hand]
+    return next((stem for stem in stems if file.name.lower().startswith(stem)), "")
+
+
+def _unpack(file: Path, folder: Path, own_folder: str) -> None:
+    """Unpack plain files only, and inside `folder` only. Hidden ones, as a Mac adds, stay out."""
     try:
-        if zipfile.is_zipfile(file):
-            with zipfile.ZipFile(file) as zipped:
-                _check_size(file, sum(entry.file_size for entry in zipped.infolist()))
-                zipped.extractall(folder)
-        else:
-            with tarfile.open(file) as tarred:
-                _check_size(file, sum(entry.size for entry in tarred))
-                tarred.extractall(folder, filter="data")
+        for name, contents in _entries(file):
+            entry = PureWindowsPath(name)  # which knows both kinds of slash, and drives
+            if ".." in entry.parts or any(":" in part for part in entry.parts) or entry.anchor:
+                raise tarfile.TarError(name)
+            if entry.name[:1] not in ("", "."):
+                target = folder.joinpath(own_folder * (entry.parts[0] != own_folder), *entry.parts)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with target.open("wb") as copy:
+                    shutil.copyfileobj(contents, copy)
     except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise InputError(f"{file}: not an archive, or a damaged or unsafe one") from error
+
+
+def _entries(file: Path) -> Iterator[tuple[str, IO[bytes]]]:
+    """The name and contents of each plain file in a zip or tar archive."""
+    if zipfile.is_zipfile(file):
+        with zipfile.ZipFile(file) as zipped:
+            _check_size(file, sum(entry.file_size for entry in zipped.infolist()))
+            yield from ((e.filename, zipped.open(e)) for e in zipped.infolist() if not e.is_dir())
+    else:
+        with tarfile.open(file) as tarred:
+            _check_size(file, sum(entry.size for entry in tarred))
+            for member in tarred:
+                if member.isfile() and (contents := tarred.extractfile(member)):
+                    yield member.name, contents
 
 
 def _check_size(file: Path, size: int) -> None:
@@ -137,7 +175,7 @@ def _whole_set(name: str, unpacked: Path) -> Path:
     for labels in sorted(unpacked.rglob(LANDMARK_FOLDERS[name])):
         dataset = READERS[name](labels.parent)
         counts.append(sum(Path(str(sample.source)).is_file() for sample in dataset))
-        if counts[-1] == SOURCES[name].faces:
+        if counts[-1] >= SOURCES[name].faces:
             return labels.parent
     wanted = (
         f"{SOURCES[name].faces} faces of {name}, which come in {', '.join(SOURCES[name].archives)}"

@@ -1,7 +1,9 @@
-"""Readers for BioID, MUCT and London, in the layouts that their publishers use."""
+"""Readers for BioID, MUCT, London and 300-W, in the layouts that their publishers use."""
 
 import csv
 import os
+import re
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ from lmkbook.datasets import schemes
 from lmkbook.datasets.dataset import Dataset, Sample
 from lmkbook.datasets.point_files import read_pts, read_tem, read_text
 from lmkbook.errors import InputError
+from lmkbook.faces.points import IBUG68, POINTS
 
 # Each MUCT subject was photographed under one group of lightings.
 MUCT_LIGHTING_GROUPS = {"qrs": range(91), "tuv": range(200, 308), "wx": range(400, 452),
@@ -18,6 +21,15 @@ MUCT_LIGHTING_GROUPS = {"qrs": range(91), "tuv": range(200, 308), "wx": range(40
 _MUCT_TWINS = {"248": "247"}  # they count as one subject, so that no split parts them
 # Ten neighbouring subjects of a lighting group are dealt like this: 70%, 10% and 20%.
 _MUCT_DEAL = {1: "test", 4: "validation", 6: "test"}
+# Each folder of 300-W: its subset, and the start of a file's name that says which photo it is.
+_300W_FOLDERS = {
+    "afw": ("training", r".*(?=_\d+$)|.*"),
+    "helen/trainset": ("training", r".*(?=_\d+$)|.*"),
+    "lfpw/trainset": ("training", r".*"),
+    "helen/testset": ("common", r".*(?=_\d+$)|.*"),
+    "lfpw/testset": ("common", r".*"),
+    "ibug": ("challenging", r"image_\d+|.*"),
+}
 
 
 def data_folder() -> Path:
@@ -81,15 +93,43 @@ def muct_parts() -> dict[str, str]:
 def read_london(folder: Path) -> Dataset:
     """The Face Research Lab London Set: one neutral, frontal photo each of 102 people."""
     samples = []
-    for labels in sorted(folder.glob("neutral_front/*.tem")):
+    for labels in sorted(folder.glob("neutral_front/[!.]*.tem")):
         shape = schemes.to_our_points(read_tem(labels), schemes.WEBMORPH)
         samples.append(Sample(labels.stem, labels.stem[:3], labels.with_suffix(".jpg"), shape))
     return Dataset(samples, "london")
 
 
-READERS = {"bioid": read_bioid, "muct": read_muct, "london": read_london}
+def read_300w(folder: Path) -> Dataset:
+    """300-W: everyday photos with our 21 points and iBUG's 68, and a fixed split.
+
+    The test part is the benchmark's. A twelfth of its training photos are the validation part.
+    """
+    samples, parts = [], {}
+    for place, (subset, photo_pattern) in _300W_FOLDERS.items():
+        for labels in sorted(folder.glob(f"{place}/[!.]*.pts")):
+            photos = [labels.with_suffix(suffix) for suffix in (".jpg", ".png")]
+            if (photo := next(filter(Path.is_file, photos), None)) is None:
+                raise InputError(f"{labels}: its photo is not beside it")
+            if len(points := read_pts(labels)) != len(IBUG68):
+                raise InputError(f"{labels}: {len(points)} points, but 300-W has 68")
+            photo_id = re.findall(photo_pattern, labels.stem)[0]
+            name, subject = f"{place}/{labels.stem}", f"{place}/{photo_id}"
+            part = "validation" if zlib.crc32(photo_id.encode()) % 12 == 0 else "train"
+            parts[subject] = part if subset == "training" else "test"
+            tags = {"source": place.split("/")[0], "subset": subset}
+            shape = schemes.with_our_points(points - 1)
+            samples.append(Sample(name, subject, photo, shape, POINTS + IBUG68, tags))
+    return Dataset(samples, "300w", parts)
+
+
+READERS = {"bioid": read_bioid, "muct": read_muct, "london": read_london, "300w": read_300w}
 # The folder by which each set's layout is known.
-LANDMARK_FOLDERS = {"bioid": "points_20", "muct": "muct-landmarks", "london": "neutral_front"}
+LANDMARK_FOLDERS = {
+    "bioid": "points_20",
+    "muct": "muct-landmarks",
+    "london": "neutral_front",
+    "300w": "helen",
+}
 
 
 def named_folder(name: str) -> Path:

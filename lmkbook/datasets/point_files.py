@@ -9,6 +9,7 @@ import numpy as np
 
 from lmkbook.arrays import FloatArray
 from lmkbook.errors import InputError
+from lmkbook.faces.points import IBUG68, POINTS
 
 
 def read_text(path: Path) -> str:
@@ -37,17 +38,17 @@ def parse_number(text: str, place: str) -> float:
 
 
 def read_pts(path: Path) -> FloatArray:
-    """The (points, 2) array of a `.pts` file, exactly as written."""
+    """The (points, 2) array of a `.pts` file, exactly as written. The header is optional."""
     lines = _lines(path)
-    for i, (_, line) in enumerate(lines):
-        if count := re.fullmatch(r"n_points\s*:?\s*(\d+)\s*\{?", line, re.IGNORECASE):
-            rows = [(number, text) for number, text in lines[i + 1 :] if text[0] not in "{}#"]
-            if len(rows) > int(count[1]):
-                raise InputError(
-                    f"{path}, line {rows[int(count[1])][0]}: more than {count[1]} points"
-                )
-            return _parse_points(path, rows, int(count[1]), lines[-1][0])
-    raise InputError(f"{path}, line 1: a .pts file starts with 'version: 1' and 'n_points: N'")
+    rows = [(number, text) for number, text in lines if text[0] not in "{}#"]
+    count = len(rows)
+    for i, (_, line) in enumerate(rows):
+        if header := re.fullmatch(r"n_points\s*:?\s*(\d+)\s*\{?", line, re.IGNORECASE):
+            rows, count = rows[i + 1 :], int(header[1])
+            break
+    if len(rows) > count:
+        raise InputError(f"{path}, line {rows[count][0]}: more than {count} points")
+    return _parse_points(path, rows, count, lines[-1][0] if lines else 1)
 
 
 def read_tem(path: Path) -> FloatArray:
@@ -58,27 +59,33 @@ def read_tem(path: Path) -> FloatArray:
     return _parse_points(path, lines[1:], int(lines[0][1]), lines[-1][0])
 
 
-def read_pts_names(path: Path, count: int) -> tuple[str, ...]:
-    """The names of a file's points: those on its "# names:" line or else numbers."""
-    if listed := re.search(r"^# names:(.*)$", read_text(path), re.MULTILINE):
-        if len(names := tuple(listed[1].split())) != count:
-            raise InputError(
-                f"{path}, line {len(_lines(path))}: {len(names)} names for {count} points"
-            )
-        return names
-    return tuple(map(str, range(count)))
+def read_pts_note(path: Path, count: int) -> tuple[tuple[str, ...], bool]:
+    """What `format_pts` noted: the points' names (or else numbers), and whether it is one-based."""
+    text = read_text(path)
+    listed = re.search(r"# names:(.*)", text)
+    names = tuple(listed[1].split() if listed else map(str, range(count)))
+    if len(names) != count:
+        raise InputError(f"{path}: {len(names)} names for {count} points")
+    return names, "# one-based" in text
 
 
 def format_pts(shape: FloatArray, names: Sequence[str]) -> str:
-    """The text of a `.pts` file that reads back the same. Names follow the closing brace."""
-    numbered = list(names) == list(map(str, range(len(names))))
-    rows = "".join(f"{x:.2f} {y:.2f}\n" for x, y in shape + is_ibug(names))
-    note = "" if numbered else f"# names: {' '.join(names)}\n"
-    return f"version: 1\nn_points: {len(shape)}\n{{\n{rows}}}\n{note}"
+    """The text of a `.pts` file, which counts pixels from one, as iBUG and menpo do.
+
+    iBUG's 68 points make a standard file. Any others get a note on the first line, which other
+    programs skip, so that `load_dataset` reads back the same names and positions.
+    """
+    if set(IBUG68) <= set(names) <= {*POINTS, *IBUG68}:  # our 21 follow from the 68
+        shape, names = shape[[names.index(name) for name in IBUG68]], list(map(str, range(68)))
+    note = "" if is_ibug(names) else " # one-based"
+    if list(names) != list(map(str, range(len(names)))):
+        note += f" # names: {' '.join(names)}"
+    rows = "".join(f"{x:.2f} {y:.2f}\n" for x, y in shape + 1)
+    return f"version: 1{note}\nn_points: {len(shape)}\n{{\n{rows}}}\n"
 
 
 def is_ibug(names: Sequence[str]) -> bool:
-    """Whether a `.pts` file of these points counts pixels from one, as iBUG's 68 do."""
+    """Whether a `.pts` file of these points counts pixels from one without saying so."""
     return len(names) == 68 and all(map(str.isdecimal, names))
 
 
@@ -89,8 +96,10 @@ def _lines(path: Path) -> list[tuple[int, str]]:
 
 def _parse_points(path: Path, rows: list[tuple[int, str]], count: int, last: int) -> FloatArray:
     points = []
+    # A comma parts x from y only if nothing else does. Otherwise it is a decimal comma.
+    gap = r"[,;]?\s+|;" if any(re.search(r"[\s;]", text) for _, text in rows[:count]) else ","
     for number, text in rows[:count]:
-        place, fields = f"{path}, line {number}", re.split(r"[,;]?\s+|;", text)
+        place, fields = f"{path}, line {number}", re.split(gap, text)
         if len(fields) != 2:
             raise InputError(f"{place}: expected 'x y', found {text[:40]!r}")
         points.append([parse_number(field, place) for field in fields])

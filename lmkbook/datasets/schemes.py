@@ -3,12 +3,13 @@
 Each of ours is a weighted sum of theirs, written as {their zero-based index: weight}.
 """
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from lmkbook.arrays import FloatArray
-from lmkbook.faces.points import POINTS
+from lmkbook.faces.points import IBUG68, POINTS
 
 Scheme = Mapping[str, Mapping[int, float]]
 
@@ -78,3 +79,52 @@ def to_our_points(shape: FloatArray, scheme: Scheme) -> FloatArray:
     for name, weights in scheme.items():
         ours[POINTS.index(name)] = list(weights.values()) @ shape[list(weights)]
     return ours
+
+
+def with_our_points(ibug: FloatArray) -> FloatArray:
+    """iBUG's (68, 2) as (89, 2), in the order of `POINTS + IBUG68`."""
+    return np.vstack([to_our_points(ibug, IBUG), ibug])
+
+
+def name_points(
+    names: Sequence[str], shapes: FloatArray, keep_points: bool = False
+) -> tuple[tuple[str, ...], FloatArray]:
+    """Our names where a file's points are ours or of a known scheme, and its own otherwise."""
+
+    def pick(wanted: Sequence[str | None]) -> FloatArray:
+        padded = np.concatenate([shapes, np.full((len(shapes), 1, 2), np.nan)], axis=1)
+        return padded[:, [names.index(name) if name in names else -1 for name in wanted]]
+
+    if set(names) <= set(POINTS):
+        return POINTS, pick(POINTS)
+    numbered = _by_number(names)
+    order = [] if keep_points else _scheme_order(numbered)
+    if not keep_points and set(IBUG68) <= set(names) <= {*POINTS, *IBUG68}:
+        given = np.isin(POINTS + IBUG68, names)[:, None]
+        derived = np.array([with_our_points(shape) for shape in pick(IBUG68)])
+        return POINTS + IBUG68, np.where(given, pick(POINTS + IBUG68), derived)
+    if len(order) == len(IBUG68):
+        return POINTS + IBUG68, np.array([with_our_points(shape) for shape in pick(order)])
+    if order:
+        return POINTS, np.array([to_our_points(s, SCHEMES[len(order)]) for s in pick(order)])
+    own = tuple(numbered.values() or names)
+    return own, pick(own)
+
+
+def _by_number(names: Sequence[str]) -> dict[int, str]:
+    """Names that differ only in a last number, such as p0, p1 and p10, in order. Else nothing."""
+    found = [match for name in names if (match := re.fullmatch(r"(.*?)(\d+)", name))]
+    numbered = dict(sorted((int(match[2]), match[0]) for match in found))
+    is_one_series = len(numbered) == len(names) and len({match[1] for match in found}) == 1
+    return numbered if is_one_series else {}
+
+
+def _scheme_order(numbered: dict[int, str]) -> list[str | None]:
+    """The name at each place of the known scheme that these numbers fill, or mostly fill."""
+    if not numbered:
+        return []
+    low, high = min(numbered), max(numbered)
+    from_one = low > 0 and (high in SCHEMES or high == len(numbered))
+    places = range(int(from_one), high + 1)
+    is_known = high + 1 - from_one in SCHEMES and 2 * len(numbered) > len(places)
+    return [numbered.get(number) for number in places] if is_known else []

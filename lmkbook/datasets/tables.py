@@ -19,6 +19,7 @@ class Labelled:
     place: str  # the file and line, for messages
     subject: str = ""
     points: dict[str, tuple[float, float]] = field(default_factory=dict)
+    one_based: bool = False
 
     def add(self, name: str, x: str, y: str, place: str) -> None:
         if name in self.points:
@@ -85,7 +86,7 @@ def read_imglab(path: Path) -> list[Labelled]:
                 photo = attributes["file"]
             elif tag == "box":
                 face = Labelled(photo, place)
-                if attributes.get("ignore", "0") != "1":
+                if attributes.get("ignore", "0").strip().lower() in ("0", "false", "no", ""):
                     faces.append(face)
             elif tag == "part" and face:
                 face.add(_plain(attributes["name"]), attributes["x"], attributes["y"], place)
@@ -97,6 +98,10 @@ def read_imglab(path: Path) -> list[Labelled]:
         parser.Parse(path.read_bytes(), True)
     except expat.ExpatError as error:
         raise InputError(f"{path}, line {error.lineno}: {expat.ErrorString(error.code)}") from error
+    except InputError:
+        raise
+    except (LookupError, ValueError) as error:
+        raise InputError(f"{path}, line 1: {error}; save the file as UTF-8") from error
     return faces
 
 
@@ -132,13 +137,18 @@ def _refuse_thousands(path: Path, rows: list[tuple[int, list[str]]]) -> None:
 def _coordinate_columns(header: list[str], path: Path) -> dict[str, dict[str, int]]:
     pairs: dict[str, dict[str, int]] = {}
     for column, title in enumerate(header):
-        if (match := _COORDINATE.fullmatch(title)) and match["name"] != "box":
+        if (match := _COORDINATE.fullmatch(title)) and not _is_box(match["name"], header):
             axes = pairs.setdefault(_plain(match["number"] or match["name"]), {})
             if axes.setdefault(match["axis"] or match["last"], column) != column:
                 raise InputError(f"{path}: the header has {title!r} twice")
     if lone := [name for name, axes in pairs.items() if len(axes) < 2]:
         raise InputError(f"{path}: the header has only one of x and y for point {lone[0]!r}")
     return pairs
+
+
+def _is_box(name: str | None, header: list[str]) -> bool:
+    """Whether the columns NAME_x and NAME_y are the corner of a box, and so not a point."""
+    return name in ("box", "bbox") or f"{name}_w" in header or f"{name}_width" in header
 
 
 def _cell_text(cell: str) -> str:
