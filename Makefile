@@ -13,7 +13,7 @@ PYTEST := $(STEADY) $(BIN)/python -m pytest -n 2
 .PHONY: book test unit lint site notebooks models spotter reproduce peers speed constraints
 
 book: $(VENV)/has-book  ## open chapter 1 in JupyterLab
-	$(BIN)/python -m jupyterlab notebooks/01_five_minutes.ipynb --ServerApp.root_dir=. $(LAB_OPTIONS)
+	$(BIN)/python -m lmkbook.lab notebooks/01_five_minutes.ipynb --ServerApp.root_dir=. $(LAB_OPTIONS)
 
 test: unit  ## everything: the unit tests, then the chapters, widgets, sheets, docs and site
 	$(PYTEST) --dist loadscope -p nbval_rounding --nbval --nbval-current-env notebooks/*.ipynb
@@ -34,27 +34,33 @@ notebooks: $(VENV)/has-test  ## make every .ipynb again from its .py
 	$(BIN)/python scripts/run_notebooks.py
 	$(BIN)/python scripts/make_sheets.py
 
-models: $(VENV)/has-book  ## retrain the shipped models; needs MUCT
+models: $(VENV)/has-test  ## retrain the shipped models; needs MUCT
 	$(BIN)/python scripts/train_shipped.py $(MODEL)
 
-spotter: $(VENV)/has-book  ## retrain the finder's quick look; needs MUCT
+spotter: $(VENV)/has-test  ## retrain the finder's quick look; needs MUCT
 	$(BIN)/python scripts/train_spotter.py
 
-reproduce: $(VENV)/has-book  ## the papers' experiments; needs MUCT and BioID
+reproduce: $(VENV)/has-test  ## the papers' experiments; needs MUCT and BioID
 	$(BIN)/lmkbook reproduce
 
-peers: $(VENV)/has-book .venv-peers/ready  ## accuracy and time beside dlib and MediaPipe
+peers: $(VENV)/has-test .venv-peers/ready  ## accuracy and time beside dlib and MediaPipe
 	$(BIN)/python benchmarks/compare.py .venv-peers/$(SCRIPTS)/python
 
 speed: $(VENV)/has-test  ## time and memory of each feature
 	$(BIN)/python benchmarks/speed.py
 
-constraints: $(VENV)/has-test  ## record the installed versions
-	$(BIN)/python -m pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools > constraints.txt
+# Each pin holds for every build: PyTorch with or without CUDA, OpenCV with or without windows.
+constraints: $(VENV)/has-test $(VENV)/has-deep  ## record the installed versions
+	$(BIN)/python -m pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools \
+		| sed -e 's/+.*//' -e 's/-headless==/==/' -e '/^opencv-python==/{p;s/==/-headless==/;}' > constraints.txt
+
+# The pins are for repeating tests and results. A reader gets the newest wheels for their machine.
+VERSIONS = --constraint constraints.txt
+$(VENV)/has-book: VERSIONS = --prefer-binary
 
 $(VENV)/has-%: pyproject.toml
 	test -d $(BIN) || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[$*]"
+	$(BIN)/python -m pip install --quiet $(VERSIONS) --editable ".[$*]"
 	touch $@
 
 .venv-peers/ready: benchmarks/peers.txt

@@ -7,5 +7,5 @@ dependencies:
   - python>=3.11,<3.14
   - pip
   - pip:
-      - --constraint constraints.txt
+      - --prefer-binary
       - --editable .[book]
