@@ -152,9 +152,10 @@ for name in "mkl", "fdpca":
 #
 # ## Your own photo
 #
-# Press the button and choose a photo. It may hold several people. The photo goes only to the
-# computer that runs this notebook. If you are reading on a web page, you see a still picture here:
-# the [contents page](00_contents.ipynb) says how to run the book.
+# Press the button and choose a photo of up to 100 MB. A phone's JPEG or HEIC file will do, and it
+# may hold several people. The photo goes only to the computer that runs this notebook, and is not
+# saved with it. If you are reading on a web page, you see a still picture here: the
+# [contents page](00_contents.ipynb) says how to run the book.
 #
 # **Predict.** Which points will be worst on your face? Think of hair, glasses and a beard.
 

@@ -380,8 +380,9 @@ explore(
 # %% [markdown]
 # ## Train MKL-SVM
 #
-# Set the controls, then press **Train**. These models are small, and so is their test. Trust only
-# large differences. [Chapter 13](13_do_the_papers_hold.ipynb) has the full experiments.
+# Set the controls, then press **Train**. The last result fades as soon as it no longer matches the
+# controls. These models are small, and so is their test. Trust only large differences.
+# [Chapter 13](13_do_the_papers_hold.ipynb) has the full experiments.
 #
 # | Settings | Meaning | Chapter |
 # |---|---|---|

@@ -12,8 +12,9 @@ import nbformat
 from nbclient import NotebookClient
 from PIL import Image
 
+from lmkbook.lab import WIDGET
+
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
-WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 def run(source: Path) -> None:
@@ -40,7 +41,7 @@ def run(source: Path) -> None:
 
 
 def keep_still(output: nbformat.NotebookNode, cell: nbformat.NotebookNode) -> bool:
-    """A saved widget is dead, so keep only its still picture. A progress bar leaves nothing."""
+    """A saved widget is dead, so keep only its still picture, if it has one."""
     data = output.get("data", {})
     if data.pop(WIDGET, None) and "image/png" not in data:
         return False

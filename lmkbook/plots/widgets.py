@@ -15,9 +15,17 @@ from PIL import Image
 
 from lmkbook.arrays import Pixels
 from lmkbook.errors import InputError
-from lmkbook.faces.images import read_image
+from lmkbook.faces.images import PHOTO_SUFFIXES, read_image
 
 REFUSAL = "That cannot be used:"
+MAX_UPLOAD_MB = 100
+# A slider keeps its length whatever its label, and a picture that is out of date fades.
+STYLE = """<style>
+.lmkbook-explorer .widget-inline-hbox { width: auto }
+.lmkbook-explorer .widget-hslider .slider-container { flex: none; width: 160px }
+.lmkbook-explorer .widget-dropdown > select { flex: none; min-width: 120px }
+.lmkbook-stale { opacity: 0.3 }
+</style>"""
 Draw = Callable[..., str | None]
 
 
@@ -28,21 +36,52 @@ class Explorer(widgets.VBox):
         self.draw, self.controls, self.alt = draw, controls, alt
         self.picture = widgets.Image(format="png", layout={"max_width": "100%"})
         self.message = widgets.HTML()
+        self.result = widgets.VBox(
+            [self.message, self.picture], layout={"align_items": "flex-start"}
+        )
+        self.drawn: dict[str, Any] | None = None  # the values that the result is for
+        self.status = widgets.Label()
         self.button = widgets.Button(description=button or "", layout={"width": "auto"})
-        self.button.on_click(self.refresh)
+        self.button.on_click(self.press)
         for name, control in controls.items():
             control.description = control.description or name.replace("_", " ")
             control.style.description_width = "initial"
-            if not button:
-                control.observe(self.refresh, "value")
-        row = [*controls.values(), *([self.button] if button else [])]
+            control.observe(self.show_status if button else self.refresh, "value")
+        last_row = widgets.HBox([self.button, self.status], layout={"width": "100%"})
+        row = [*controls.values(), *([last_row] if button else [])]
         panel = widgets.Box(row, layout={"flex_flow": "row wrap", "grid_gap": "0 1.5em"})
-        super().__init__([panel, self.message, self.picture], layout={"align_items": "flex-start"})
+        super().__init__([widgets.HTML(STYLE, layout={"display": "none"}), panel, self.result])
+        self.add_class("lmkbook-explorer")
         self.refresh()
+
+    def values(self) -> dict[str, Any]:
+        return {name: control.value for name, control in self.controls.items()}
+
+    def press(self, _: object = None) -> None:
+        """Do the slow work behind the button, and say so meanwhile."""
+        self.button.disabled = True
+        self.show_status()
+        try:
+            self.refresh()
+        finally:
+            self.button.disabled = False
+            self.show_status()
+
+    def show_status(self, _: object = None) -> None:
+        """Say whether the result below belongs to the settings above."""
+        if self.button.disabled:
+            self.status.value = "Working…"
+        elif self.values() != self.drawn:
+            self.status.value = (
+                f"The result is for earlier settings. Press {self.button.description}."
+            )
+        else:
+            self.status.value = ""
+        (self.result.add_class if self.status.value else self.result.remove_class)("lmkbook-stale")
 
     def refresh(self, _: object = None) -> None:
         """Draw for the controls' present values. Bad input gets a sentence, not a traceback."""
-        values = {name: control.value for name, control in self.controls.items()}
+        values = self.values()
         before, was_collecting = set(plt.get_fignums()), gc.isenabled()
         gc.disable()  # clearing away old figures can take 0.1 s, so it waits until this one is sent
         try:
@@ -58,7 +97,7 @@ class Explorer(widgets.VBox):
             if was_collecting:
                 gc.enable()
         self.picture.layout.display = None if self.picture.value else "none"
-        self.message.value = html.escape(message or "")
+        self.message.value, self.drawn = html.escape(message or ""), values
 
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, Any]:
         still = {"image/png": bytes(self.picture.value)} if self.picture.value else {}
@@ -105,12 +144,21 @@ def choice(options: Sequence[Any], value: Any = None, label: str = "") -> Any:
 
 def upload(label: str = "Upload a photo") -> Any:
     """A button for one file. Pass its value to `uploaded`."""
-    return widgets.FileUpload(description=label, layout={"width": "auto"})
+    return widgets.FileUpload(
+        description=f"{label}, up to {MAX_UPLOAD_MB} MB",
+        accept=",".join(["image/*", *sorted(PHOTO_SUFFIXES)]),
+        layout={"width": "auto"},
+    )
 
 
 def uploaded(files: Sequence[Any], default: Pixels) -> Pixels:
     """The photo in an `upload` control's value, or `default` before anything is uploaded."""
-    return read_image(files[-1]["content"], files[-1]["name"]) if files else default
+    if not files:
+        return default
+    name, content = files[-1]["name"], files[-1]["content"]
+    if len(content) > MAX_UPLOAD_MB * 10**6:
+        raise InputError(f"{name}: too large to upload (the limit is {MAX_UPLOAD_MB} MB)")
+    return read_image(content, name)
 
 
 def _png(figure: Any) -> bytes:
