@@ -10,7 +10,7 @@ export JUPYTER_PREFER_ENV_PATH := 1
 STEADY := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1 TQDM_DISABLE=1
 PYTEST := $(STEADY) $(BIN)/python -m pytest -n 2
 
-.PHONY: book test unit lint site notebooks models spotter reproduce peers speed constraints
+.PHONY: book test unit lint site notebooks deep models reproduce peers speed constraints
 
 book: $(VENV)/has-book  ## open chapter 1 in JupyterLab
 	$(BIN)/python -m lmkbook.lab notebooks/01_five_minutes.ipynb --ServerApp.root_dir=. $(LAB_OPTIONS)
@@ -21,6 +21,9 @@ test: unit  ## everything: the unit tests, then the chapters, widgets, sheets, d
 
 unit: $(VENV)/has-test  ## the package alone, in about a minute
 	$(PYTEST) --dist loadfile tests/test_*.py
+
+deep: $(VENV)/has-test $(VENV)/has-deep  ## the tests that train networks, with PyTorch
+	$(PYTEST) tests/deep
 
 lint: $(VENV)/has-test
 	$(BIN)/ruff check .
@@ -34,19 +37,16 @@ notebooks: $(VENV)/has-test  ## make every .ipynb again from its .py
 	$(BIN)/python scripts/run_notebooks.py
 	$(BIN)/python scripts/make_sheets.py
 
-models: $(VENV)/has-test  ## retrain the shipped models; needs MUCT
+models: $(VENV)/has-test $(VENV)/has-deep  ## retrain all that ships, or resume; needs the real sets
 	$(BIN)/python scripts/train_shipped.py $(MODEL)
-
-spotter: $(VENV)/has-test  ## retrain the finder's quick look; needs MUCT
-	$(BIN)/python scripts/train_spotter.py
 
 reproduce: $(VENV)/has-test  ## the papers' experiments; needs MUCT and BioID
 	$(BIN)/lmkbook reproduce
 
 peers: $(VENV)/has-test .venv-peers/ready  ## accuracy and time beside dlib and MediaPipe
-	$(BIN)/python benchmarks/compare.py .venv-peers/$(SCRIPTS)/python
+	PYTHONPATH=scripts $(BIN)/python benchmarks/compare.py .venv-peers/$(SCRIPTS)/python
 
-speed: $(VENV)/has-test  ## time and memory of each feature
+speed: $(VENV)/has-test $(VENV)/has-deep  ## time and memory of each feature
 	$(BIN)/python benchmarks/speed.py
 
 # Each pin holds for every build: PyTorch with or without CUDA, OpenCV with or without windows.

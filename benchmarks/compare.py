@@ -1,7 +1,7 @@
-"""Our three detectors beside dlib and MediaPipe: the same photos, one core, one run.
+"""Our models beside dlib and MediaPipe: the same photos, one core, one run.
 
 Run it with `make peers`, which sets up the peers' environment. It writes peers.csv,
-peers_curves.csv and peers_all_faces.csv to data/results/.
+peers_curves.csv, peers_300w.csv and peers_defaults.csv to data/results/.
 """
 
 import json
@@ -12,16 +12,19 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from hard_cases import hard_cases
 from machine import processor, use_one_core
 from PIL import Image
+from training_sets import aflw, no_face_photos
 
 import lmkbook
-from lmkbook.datasets.everyday import everyday
-from lmkbook.datasets.schemes import IBUG, scheme_of_means, to_our_points
+from lmkbook.datasets.schemes import scheme_of_means, to_our_points, with_our_points
 from lmkbook.evaluation.errors import cumulative_curve
 from lmkbook.evaluation.experiments.plan import error_figures
 from lmkbook.evaluation.report import score
 from lmkbook.evaluation.results import RESULTS, Table
+from lmkbook.faces.points import IBUG68, POINTS
+from lmkbook.models import DETECTORS
 from lmkbook.progress import progress
 
 MEDIAPIPE = scheme_of_means(
@@ -31,7 +34,7 @@ MEDIAPIPE = scheme_of_means(
     right_eye_outer=33, right_eye_inner=133, left_eye_inner=362, left_eye_outer=263,
     nose_tip=1, right_nostril=60, left_nostril=290,
 )  # fmt: skip
-PEERS = {"dlib": IBUG, "mediapipe": MEDIAPIPE}
+PEERS = {"dlib": with_our_points, "mediapipe": lambda shape: to_our_points(shape, MEDIAPIPE)}
 BLOCK = 40  # the systems take turns, so that a slow spell of the machine slows them all
 
 
@@ -63,63 +66,101 @@ def timing(replies):
     return {"mean_ms": float(np.mean(ms)), "median_ms": float(np.median(ms)), "cpu": processor()}
 
 
-def first_shape(system, reply):
-    if not reply["faces"]:
-        return np.full((21, 2), np.nan)
-    shape = np.array(reply["faces"][0])
-    return to_our_points(shape, PEERS[system]) if system in PEERS else shape
+def nearest_shape(system, reply, sample):
+    """Of the faces in a reply, the one at the labels, with NaN for the points that it lacks."""
+    shapes = [PEERS.get(system, np.array)(np.array(face)) for face in reply["faces"]]
+    shapes = [dict(zip(POINTS + IBUG68, shape)) for shape in shapes]
+    shapes = [np.array([s.get(name, (np.nan,) * 2) for name in sample.names]) for s in shapes]
+    gaps = [np.nanmean(np.linalg.norm(shape - sample.shape, axis=1)) for shape in shapes]
+    is_found = (
+        gaps and min(gaps) < np.nanmax(np.nanmax(sample.shape, 0) - np.nanmin(sample.shape, 0)) / 2
+    )
+    return shapes[np.argmin(gaps)] if is_found else np.nan * sample.shape
 
 
 def as_files(dataset, folder):
     """The photos' paths. Those that are made on demand are written out first."""
-    paths = [
-        s.source if isinstance(s.source, Path) else Path(folder, f"{s.name}.png") for s in dataset
-    ]
-    for sample, path in zip(dataset, paths):
-        if not path.exists():
-            Image.fromarray(sample.image).save(path, compress_level=1)
-    return list(map(str, paths))
+    for i, sample in enumerate(dataset):
+        if isinstance(path := sample.source, Path):
+            yield str(path)
+        else:
+            Image.fromarray(sample.image).save(path := Path(folder, f"{i}.png"), compress_level=1)
+            yield str(path)
 
 
-def main(peers_python):
-    use_one_core()
-    workers = {system: start(system, peers_python) for system in ["sdm", "mkl", "fdpca", *PEERS]}
-    muct = lmkbook.load_dataset("muct").part("test")
-    sets = {"bioid": lmkbook.load_dataset("bioid"), "muct": muct, "everyday": everyday(muct[::2])}
-    rows, curves, thresholds = [], [], np.linspace(0, 0.2, 81)
+def answers(workers, dataset, max_faces):
+    """For each system, its shapes and its times."""
+    with tempfile.TemporaryDirectory() as folder:
+        results = run(workers, list(as_files(dataset, folder)), max_faces=max_faces)
+    for system, replies in results.items():
+        shapes = [nearest_shape(system, *pair) for pair in zip(replies, dataset)]
+        yield system, np.array(shapes), timing(replies)
+
+
+def benchmark_row(system, start, report):
+    summary = report.summary()
+    figures = {name: summary[name] for name in ("images", "missed", "nme", "auc", "failure_rate")}
+    between_pupils = score(report.dataset, report.predicted, "ibug68", normalisation="inter-pupil")
+    return {"system": system, "from": start, **figures, "nme_inter_pupil": between_pupils.nme}
+
+
+def accuracy(workers, common, lfpw):
+    sets = {
+        "bioid": lmkbook.load_dataset("bioid"),
+        "muct": lmkbook.load_dataset("muct").part("test"),
+        "300w": common,
+        "aflw": aflw("validation"),
+        **hard_cases(lfpw),
+    }
+    tables, thresholds = (
+        {"peers": [], "peers_curves": [], "peers_300w": []},
+        np.linspace(0, 0.2, 81),
+    )
     for name, dataset in sets.items():
-        with tempfile.TemporaryDirectory() as folder:
-            results = run(workers, as_files(dataset, folder), max_faces=1)
-        for system, replies in results.items():
-            report = score(
-                dataset, np.array([first_shape(system, each) for each in replies]), "me17"
-            )
-            raw, corrected, which = (
-                report.errors,
-                report.corrected_errors,
-                {"test_set": name, "system": system},
-            )
-            rows.append(
+        # Only 300-W's whole photos hold other people.
+        for system, shapes, times in answers(workers, dataset, 10 if name == "300w" else 1):
+            report = score(dataset, shapes, None if name == "aflw" else "me17")
+            raw, corrected = report.errors, report.corrected_errors
+            which = {"test_set": name, "system": system}
+            tables["peers"].append(
                 which
                 | error_figures(raw)
                 | {"corrected_median_error": float(np.median(corrected))}
                 | {"corrected_under_10": float(np.mean(corrected < 0.1))}
-                | timing(replies)
+                | times
             )
-            shares = cumulative_curve(raw, thresholds), cumulative_curve(corrected, thresholds)
-            curves += [
-                which | dict(zip(("error", "share", "corrected_share"), values))
-                for values in zip(thresholds, *shares)
-            ]
-    pair, photos = {s: workers[s] for s in ("sdm", "dlib")}, as_files(sets["bioid"][::15], "")
-    all_faces = [
-        {"min_face": size, "system": system} | timing(replies)
-        for size in (30, 40, 80)
-        for system, replies in run(pair, photos, min_face=size).items()
-    ]
-    for title, table in ("peers", rows), ("peers_curves", curves), ("peers_all_faces", all_faces):
-        Table(table).write(RESULTS / f"{title}.csv")
-    print(Table(rows), Table(all_faces), sep="\n\n")
+            if name in ("bioid", "muct", "300w"):
+                shares = cumulative_curve(raw, thresholds), cumulative_curve(corrected, thresholds)
+                tables["peers_curves"] += [
+                    which | dict(zip(("error", "share", "corrected_share"), values))
+                    for values in zip(thresholds, *shares)
+                ]
+            if name == "300w" and system in ("heatmap", "dlib"):
+                tables["peers_300w"].append(benchmark_row(system, "photo", score(dataset, shapes)))
+    from_boxes = lmkbook.evaluate(lmkbook.load_model("heatmap"), common, boxes="labels")
+    tables["peers_300w"].insert(1, benchmark_row("heatmap", "box", from_boxes))
+    return tables
+
+
+def with_defaults(workers, lfpw):
+    """Each system as it comes, on photos with a face and without."""
+    for name, paths in (
+        ("lfpw", [s.source for s in lfpw]),
+        ("no face", no_face_photos("validation")),
+    ):
+        for system, replies in run(workers, list(map(str, paths))).items():
+            counts = {"photos": len(replies), "with_a_face": sum(bool(r["faces"]) for r in replies)}
+            yield {"test_set": name, "system": system} | counts | timing(replies)
+
+
+def main(peers_python):
+    use_one_core()
+    workers = {system: start(system, peers_python) for system in [*DETECTORS, *PEERS]}
+    common = lmkbook.load_dataset("300w").where(lambda sample: sample.tags["subset"] == "common")
+    lfpw = common.where(lambda sample: sample.tags["source"] == "lfpw")
+    tables = accuracy(workers, common, lfpw) | {"peers_defaults": with_defaults(workers, lfpw)}
+    for title, rows in tables.items():
+        Table(rows).write(RESULTS / f"{title}.csv")
     for worker in workers.values():
         worker.communicate()
 

@@ -1,7 +1,7 @@
 """Time and peak memory of each feature, on one core: python benchmarks/speed.py [WORD...]
 
 Each case runs in a process of its own, at two sizes. With words, only the cases whose names hold
-one are run. Rows go to data/results/speed.csv. It needs MUCT, and a Unix system for the memory.
+one are run. Rows go to data/results/speed.csv. It needs MUCT, PyTorch and a Unix system.
 """
 
 import json
@@ -105,7 +105,7 @@ def read_labels(form, count):
     images = "".join(f"<image file='{i}.jpg'><box>{parts}</box></image>" for i in range(count))
     Path("labels.csv").write_text("\n".join(["image,point,x,y", *rows]))
     Path("labels.xml").write_text(f"<dataset>{images}</dataset>")
-    return partial(lmkbook.load_dataset, "." if form == "pts" else f"labels.{form}")
+    return partial(lmkbook.load_dataset, "." if form == "pts" else f"labels.{form}", check=False)
 
 
 def detect_command(count):
@@ -118,10 +118,6 @@ def data_command(words, count):
     return command("-m", "lmkbook", *words, "muct", "--limit", count)
 
 
-def train_shipped(_):
-    return command(ROOT / "scripts" / "train_shipped.py", "sdm", "--out", ".")
-
-
 CASES = {
     "import": ("", [1], lambda _: command("-c", "import lmkbook")),
     **{
@@ -132,20 +128,20 @@ CASES = {
         f"detect {m}, every face": ("megapixels", [1.2, 12], partial(detect, m, None))
         for m in DETECTORS
     },
-    "detect sdm, tilted by 30°": ("megapixels", [1.2, 12], detect_tilted),
-    "detect sdm, no face": ("megapixels", [1.2, 12], detect_nothing),
-    "track sdm": ("frames", [100, 1000], track),
+    "detect heatmap, tilted by 30°": ("megapixels", [1.2, 12], detect_tilted),
+    "detect heatmap, no face": ("megapixels", [1.2, 12], detect_nothing),
+    "track heatmap": ("frames", [100, 1000], track),
     "command detect": ("photos", [1, 10, 100], detect_command),
-    "command evaluate": ("faces", [30, 300], partial(data_command, ["evaluate", "sdm"])),
+    "command evaluate": ("faces", [30, 300], partial(data_command, ["evaluate", "heatmap"])),
     "command train": ("faces", [30, 300], partial(data_command, ["train", "sdm", "--out", "m"])),
-    "evaluate sdm": ("faces", [30, 300], evaluate),
+    "evaluate heatmap": ("faces", [30, 300], evaluate),
     **{f"read {f}": ("faces", [500, 5000], partial(read_labels, f)) for f in ("pts", "csv", "xml")},
     "solver primal": ("samples", [800, 7925], partial(solve, "primal")),
     "solver SimpleMKL": ("samples", [800, 7925], partial(solve, "dual")),
     "train mkl, 21 points": ("faces", [32, 317], partial(train, "mkl", "all")),
     "train fdpca, 11 points": ("faces", [43, 430], partial(train, "fdpca", "junior11")),
     "train sdm, 46 points": ("faces", [30, 300], train_46_points),
-    "train the shipped sdm": ("", [1], train_shipped),
+    "train heatmap, 21 points": ("faces", [300], partial(train, "heatmap", "all")),
 }
 
 

@@ -7,6 +7,7 @@ Each system gets a decoded RGB photo and returns its own points for each face.
 import json
 import sys
 import time
+from functools import cache
 
 import cv2
 import numpy as np
@@ -28,13 +29,14 @@ def dlib_system(name):
         dlib.shape_predictor(pose_predictor_model_location()),
     )
 
-    def detect(photo, max_faces=None, min_face=80):
+    def detect(photo, max_faces=None):
         grey = cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)  # dlib is faster on grey
-        zoom = 80 / min_face  # its window is 80 pixels wide
+        zoom = 2 if min(grey.shape) < 160 else 1  # its window is 80 pixels wide
         if zoom != 1:
             grey = cv2.resize(grey, None, fx=zoom, fy=zoom)
         boxes = sorted(finder(grey), key=lambda box: -box.area())[:max_faces]
-        return [np.array([(p.x, p.y) for p in fitter(grey, box).parts()]) / zoom for box in boxes]
+        shapes = [np.array([(p.x, p.y) for p in fitter(grey, box).parts()]) for box in boxes]
+        return [(shape + 0.5) / zoom - 0.5 for shape in shapes]
 
     return detect
 
@@ -42,10 +44,12 @@ def dlib_system(name):
 def mediapipe_system(name):
     from mediapipe.python.solutions.face_mesh import FaceMesh
 
-    mesh = FaceMesh(static_image_mode=True, max_num_faces=1, refine_landmarks=True)
+    @cache
+    def mesh(max_faces):
+        return FaceMesh(static_image_mode=True, max_num_faces=max_faces, refine_landmarks=True)
 
     def detect(photo, max_faces=1):
-        faces = mesh.process(photo).multi_face_landmarks or []
+        faces = mesh(max_faces).process(photo).multi_face_landmarks or []
         size = photo.shape[1::-1]
         # Copying 478 points out of their message is slow in Python, and is not its own work.
         return (np.array([(p.x, p.y) for p in face.landmark]) * size - 0.5 for face in faces)

@@ -1,23 +1,28 @@
 """What all detectors share: settings, training, detecting, tracking and saving.
 
-A detector adds two things: `_fit`, which learns from normalised faces, and `_locate`, which
-takes a photo and a frame to a shape.
+A method adds `fit`, which learns from normalised faces, and `_locate` and `fit_frame`, which take
+a photo and a frame to a shape, without and with its confidence.
 """
 
 import inspect
+import math
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from itertools import islice
-from typing import Any, ClassVar, Self, get_type_hints
+from types import ModuleType
+from typing import Any, ClassVar, NamedTuple, Self, get_type_hints
 
 import numpy as np
 
 from lmkbook.arrays import Box, FloatArray, Pixels
-from lmkbook.confidence import Judge, fit_judge
 from lmkbook.datasets.crops import FaceCrops, crop_faces
 from lmkbook.datasets.dataset import Dataset
-from lmkbook.errors import InputError
+from lmkbook.detection import FACE_DETECTORS, FaceDetector
+from lmkbook.detection.suppression import Detection, overlaps
+from lmkbook.errors import InputError, require
 from lmkbook.faces.face import Face
 from lmkbook.faces.frames import (
     VIEW_CENTRE,
@@ -31,14 +36,31 @@ from lmkbook.faces.frames import (
     warp,
 )
 from lmkbook.faces.images import ImageSource, read_grey, read_image
-from lmkbook.search import Fit, fit_box, fit_faces, fit_next
+from lmkbook.settings import check
 from lmkbook.storage import write_model
 
 MIN_FACE_LIMIT = 10
+HOPELESS = -2.5  # a detection with a lower score is not worth a fit
+NEEDED = 0.5  # of its score plus the log-odds of the fit's confidence
+SURE = 0.9  # a fit with this much confidence needs no second opinion
+# Other programs' boxes differ from ours. Ways to try one: as it is, rolled, scaled and shifted.
+_STARTS = [
+    *(similarity(angle=angle, centre=VIEW_CENTRE) for angle in (0, -30, 30)),
+    *(similarity(scale, centre=VIEW_CENTRE) for scale in (0.8, 1.25)),
+    *(similarity(shift=(x, y)) for x in (0, -16, 16) for y in (0, -16, 16) if x or y),
+]
+
+
+class Fit(NamedTuple):
+    """A shape in the photo, the probability that it is right, and each point's likely error."""
+
+    shape: FloatArray
+    confidence: float
+    errors: FloatArray | None = None
 
 
 class Detector(ABC):
-    """The base of `MKLDetector`, `FDPCADetector` and `SDMDetector`.
+    """The base of `HeatmapDetector`, `MKLDetector`, `FDPCADetector` and `SDMDetector`.
 
     Attributes
     ----------
@@ -46,49 +68,41 @@ class Detector(ABC):
         The points that it learned.
     mean_shape_ : (points, 2) array
         Their mean position in the 100×100 view.
-    judge_ : Judge
-        The source of each face's confidence.
+    settings_ : dict
+        The settings at the time of training. What was learned depends on these, not on later ones.
     """
 
     method: ClassVar[str]
-    is_quick: ClassVar[bool] = False  # whether a fit costs as little as a closer look by the finder
     names_: tuple[str, ...]
     mean_shape_: FloatArray
-    judge_: Judge
+    settings_: dict[str, Any]
 
-    # Settings that a detector may take in its __init__.
-    passes = 1
-    random_state = 0
+    # Settings that every detector takes in its __init__.
+    face_detector: FaceDetector
+    passes: int
+    random_state: int
 
     @abstractmethod
-    def _fit(self, faces: FaceCrops, rng: np.random.Generator) -> None: ...
+    def fit(self, dataset: Dataset | FaceCrops) -> Self:
+        """Learn every point that a Dataset, or the result of `crop_faces`, labels."""
 
     @abstractmethod
     def _locate(self, grey: Photo, frame: FloatArray) -> FloatArray: ...
 
-    def _hurried(self) -> "Detector":
-        """A stand-in that makes the same kinds of mistake in less time, to train the judge on."""
-        return self
+    @abstractmethod
+    def fit_frame(self, grey: Photo, frame: FloatArray) -> Fit:
+        """The shape that `locate` gives, with its confidence."""
 
-    def fit(self, dataset: Dataset | FaceCrops, judge: bool = True) -> Self:
-        """Learn every point that the data set labels.
-
-        Parameters
-        ----------
-        dataset : Dataset, or the result of `crop_faces`
-        judge : bool
-            False skips the confidence, for quick experiments: `locate` works, `detect` does not.
-        """
-        faces = dataset if isinstance(dataset, FaceCrops) else crop_faces(dataset)
-        trained = type(self)(**self.get_params())  # so that an interrupted fit changes nothing
+    @contextmanager
+    def _training(self, dataset: Dataset | FaceCrops) -> Iterator[tuple[Self, FaceCrops]]:
+        """Yield a copy to train, and its faces. An interrupted fit thus changes nothing."""
+        require(dataset, Dataset | FaceCrops, "fit takes a Dataset, as from load_dataset(path)")
+        trained = type(self)().set_params(**self.get_params())
+        faces = crop_faces(dataset, self.face_detector) if isinstance(dataset, Dataset) else dataset
         trained.names_, trained.mean_shape_ = faces.names, np.nanmean(faces.shapes, axis=0)
-        trained._fit(faces, np.random.default_rng(self.random_state))
-        if judge:
-            rng, spacing = np.random.default_rng(self.random_state), 1 if self.is_quick else 24
-            locate = trained._hurried()._locate
-            trained.judge_ = fit_judge(faces, trained.mean_shape_, locate, rng, spacing)
+        trained.settings_ = self.get_params()
+        yield trained, faces
         self.__dict__ = vars(trained)
-        return self
 
     def locate(self, grey: Photo, frame: FloatArray) -> FloatArray:
         """The shape of the face in `frame`, in the photo's coordinates.
@@ -101,9 +115,9 @@ class Detector(ABC):
             shape = self._locate(grey, self.frame_of(shape))
         return shape
 
-    def follow(self, grey: Photo, shape: FloatArray) -> FloatArray:
-        """The shape of a face that lies close to `shape`. This may be quicker than `locate`."""
-        return self._locate(grey, self.frame_of(shape))
+    def fit_next(self, grey: Photo, shape: FloatArray) -> Fit:
+        """The fit of a face that lies close to `shape`, as in a video's next picture."""
+        return self.fit_frame(grey, self.frame_of(shape))
 
     def frame_of(self, shape: FloatArray) -> FloatArray:
         """The frame in which a shape lies closest to the mean shape."""
@@ -115,6 +129,7 @@ class Detector(ABC):
         max_faces: int | None = None,
         boxes: Sequence[Box] | FloatArray | None = None,
         min_face: float | None = None,
+        face_detector: FaceDetector | None = None,
     ) -> list[Face]:
         """Find the faces in a photo and their points.
 
@@ -125,10 +140,12 @@ class Detector(ABC):
         max_faces : int, optional
             Stop after this many. Large faces are looked for first, so 1 is the fast path.
         boxes : sequence of (x, y, width, height), optional
-            Skip the face finder, and return one face for each box, in the same order.
+            Skip the face detector, and return one face for each box, in the same order.
         min_face : float, optional
             The width in pixels of the smallest face to look for. The default is 5% of the
-            photo's short side or 30, whichever is larger.
+            photo's short side or 20, whichever is larger.
+        face_detector : "network" or "haar", optional
+            The default is the model's setting of this name.
 
         Returns
         -------
@@ -142,28 +159,77 @@ class Detector(ABC):
             raise InputError(
                 f"min_face is a width of at least {MIN_FACE_LIMIT} pixels, not {min_face}"
             )
+        check("face_detector", face_detector := face_detector or self.face_detector, FaceDetector)
         photo = read_image(image)
         grey = read_grey(photo)
         if boxes is not None:
             given = _checked_boxes(boxes, grey)[:max_faces]
-            return [self._face(photo, *fit_box(self, grey, box), box) for box in given]
-        fits = islice(fit_faces(self, Halvings(grey), min_face), max_faces)
-        faces = [self._face(photo, shape, confidence) for shape, confidence in fits]
+            return [self._face(photo, self._fit_box(grey, box), box) for box in given]
+        fits = self._search(Halvings(grey), FACE_DETECTORS[face_detector], min_face)
+        faces = [self._face(photo, fit) for fit in islice(fits, max_faces)]
         return sorted(faces, key=lambda face: -face.box[2])
+
+    def _search(self, grey: Photo, finder: ModuleType, min_face: float | None) -> Iterator[Fit]:
+        """Detect, fit, score and suppress. Yields each face once, the large ones first."""
+        taken: list[Box] = []
+        for detection in finder.scan(grey, min_face):
+            if overlaps(detection.box, taken):
+                continue
+            fit = self._confirm(grey, finder.look_again(grey, detection.frame))
+            if fit and not overlaps(box := frame_box(self.frame_of(fit.shape)), taken):
+                taken.append(box)
+                yield fit
+
+    def _confirm(self, grey: Photo, detection: Detection) -> Fit | None:
+        """The fit at a detection, if their two log-odds together speak for a face.
+
+        A doubtful fit is tried once more, from its own frame.
+        """
+        if detection.score < HOPELESS:
+            return None
+        fit = self.fit_frame(grey, detection.frame)
+        log_odds = math.log((fit.confidence + 1e-4) / (1 - fit.confidence + 1e-4))
+        if detection.score + log_odds < NEEDED:
+            return None
+        if fit.confidence >= SURE:
+            return fit
+        again = self.fit_frame(grey, self.frame_of(fit.shape))
+        return max(fit, again, key=lambda each: each.confidence)
+
+    def _fit_box(self, grey: Photo, box: Box) -> Fit:
+        """Fit twice from each of the `_STARTS`, until a fit is sure. Returns the best."""
+        fits = []
+        for start in _STARTS:
+            first = self.locate(grey, compose(box_frame(box), start))
+            fits.append(self.fit_frame(grey, self.frame_of(first)))
+            if fits[-1].confidence >= SURE:
+                break
+        return max(fits, key=lambda fit: fit.confidence)
 
     def track(
         self, frames: Iterable[ImageSource], min_face: float | None = None
     ) -> Iterator[Face | None]:
         """Follow one face through a video. Yields a Face, or None, for each frame.
 
-        Each frame starts from the last shape. When confidence drops, the finder looks again.
+        Each frame starts from the last shape. When confidence drops, the face detector looks there
+        again, and then at the whole picture.
         """
+        if isinstance(frames, str | bytes | os.PathLike) or not isinstance(frames, Iterable):
+            raise InputError(f"track takes frames, as from read_video(path), not {frames!r:.60}")
+        self.require_fit()
+        return self._track(frames, FACE_DETECTORS[self.face_detector], min_face)
+
+    def _track(
+        self, frames: Iterable[ImageSource], finder: ModuleType, min_face: float | None
+    ) -> Iterator[Face | None]:
         face = None
-        for image in frames:
-            photo = read_image(image)
+        for photo in map(read_image, frames):
             if face is not None:
-                fit = fit_next(self, read_grey(photo), Fit(face.shape, face.confidence))
-                face = self._face(photo, *fit) if fit else None
+                grey = Halvings(read_grey(photo))
+                fit: Fit | None = self.fit_next(grey, face.shape)
+                if fit and fit.confidence < 0.5:
+                    fit = self._confirm(grey, finder.look_again(grey, self.frame_of(face.shape)))
+                face = self._face(photo, fit) if fit else None
             if face is None:
                 face = next(iter(self.detect(photo, max_faces=1, min_face=min_face)), None)
             yield face
@@ -175,6 +241,7 @@ class Detector(ABC):
         write_model(path, {"method": self.method, "settings": self.get_params(), **learned})
 
     @classmethod
+    @cache
     def learned_types(cls) -> dict[str, Any]:
         """The attributes that `fit` sets, which end in an underscore, and their types."""
         return {name: kind for name, kind in get_type_hints(cls).items() if name.endswith("_")}
@@ -187,6 +254,9 @@ class Detector(ABC):
         """Change settings. Those that affect training take effect at the next `fit`."""
         if unknown := settings.keys() - self.get_params().keys():
             raise InputError(f"{type(self).__name__} has no setting {min(unknown)!r}")
+        kinds = get_type_hints(type(self), include_extras=True)
+        for name, value in settings.items():
+            check(name, value, kinds[name])
         vars(self).update(settings)
         return self
 
@@ -199,26 +269,21 @@ class Detector(ABC):
         ]
         return f"{type(self).__name__}({', '.join(changed)})"
 
-    def require_fit(self, learned: str = "judge_") -> None:
-        """Refuse to go on if training has not set this attribute."""
-        if not hasattr(self, learned):
-            raise InputError(
-                f"this {type(self).__name__} has no {learned}: call fit(dataset) first"
-            )
+    def require_fit(self, *learned: str) -> None:
+        """Refuse to go on if training has not set these attributes: by default, all of them."""
+        for name in learned or self.learned_types():
+            if not hasattr(self, name):
+                raise InputError(
+                    f"this {type(self).__name__} has no {name}: call fit(dataset) first"
+                )
 
-    def _face(
-        self, photo: Pixels, shape: FloatArray, confidence: float, box: Box | None = None
-    ) -> Face:
-        own_box = frame_box(self.frame_of(shape))
-        view = compose(box_frame(own_box), similarity(1.2, centre=VIEW_CENTRE))
+    def _face(self, photo: Pixels, fit: Fit, box: Box | None = None) -> Face:
+        own_box = frame_box(self.frame_of(fit.shape))
+        view = compose(box_frame(own_box), similarity(1.35, 0, (0, 6), VIEW_CENTRE))
         thumbnail = warp(photo, view, max_step=3.2)  # a little aliasing does no harm here
-        return Face(shape, self.names_, box or own_box, confidence, thumbnail, view)
-
-
-def check_choice(setting: str, value: object, choices: Sequence[object]) -> None:
-    """Refuse a setting that is none of its choices."""
-    if value not in choices:
-        raise InputError(f"{setting} is one of {', '.join(map(repr, choices))}, not {value!r}")
+        return Face(
+            fit.shape, self.names_, box or own_box, fit.confidence, thumbnail, view, fit.errors
+        )
 
 
 def _checked_boxes(boxes: Sequence[Box] | FloatArray, grey: Photo) -> list[Box]:

@@ -7,14 +7,15 @@ from lmkbook.detector import Detector
 from lmkbook.errors import InputError
 from lmkbook.fdpca.detector import FDPCADetector
 from lmkbook.files import PRETRAINED
+from lmkbook.heatmap.detector import HeatmapDetector
 from lmkbook.mkl.detector import MKLDetector
 from lmkbook.sdm.detector import SDMDetector
 from lmkbook.storage import is_model, read_model, rebuild
 
 DETECTORS: dict[str, type[Detector]] = {
-    kind.method: kind for kind in (MKLDetector, FDPCADetector, SDMDetector)
+    kind.method: kind for kind in (HeatmapDetector, MKLDetector, FDPCADetector, SDMDetector)
 }
-DEFAULT_MODEL = "sdm"
+DEFAULT_MODEL = "heatmap"
 
 
 def load_model(model: str | os.PathLike[str] | None = None) -> Detector:
@@ -30,10 +31,10 @@ def load_model(model: str | os.PathLike[str] | None = None) -> Detector:
         raise InputError(f"{model}: no such file, nor one of {', '.join(DETECTORS)}")
     contents = read_model(path)
     try:
-        settings = contents["settings"].items()
-        detector = DETECTORS[contents["method"]](
-            **{name: tuple(value) if isinstance(value, list) else value for name, value in settings}
-        )
+        for key in "settings", "settings_":  # JSON has no tuples
+            pairs = contents[key].items()
+            contents[key] = {name: tuple(v) if isinstance(v, list) else v for name, v in pairs}
+        detector = DETECTORS[contents["method"]](**contents["settings"])
         for name, kind in detector.learned_types().items():
             setattr(detector, name, rebuild(kind, contents[name]))
     except (AttributeError, KeyError, TypeError) as error:

@@ -20,7 +20,7 @@ import numpy as np
 from lmkbook.errors import InputError
 from lmkbook.files import replacing
 
-FORMAT = 2
+FORMAT = 3
 MAX_MODEL_BYTES = 1_000_000_000  # unpacked
 
 
@@ -99,6 +99,8 @@ def _migrate(contents: dict[str, Any], version: int) -> dict[str, Any]:
         for stage in contents["stages_"]:
             weights, bias = (np.zeros((points, rows, 0), np.float32) for rows in (length, 1))
             stage["hidden"] = {"weights": weights, "bias": bias}
+    if version < 3 and "method" in contents:
+        contents["settings_"] = contents["settings"]
     return contents
 
 

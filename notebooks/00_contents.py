@@ -25,7 +25,7 @@
 # | | Chapter | You build or see | Minutes |
 # |--:|:--|:--|--:|
 # | | **Foundations** | | |
-# | 1 | [Landmarks in five minutes](01_five_minutes.ipynb) | all three detectors, on your own photo | 20 |
+# | 1 | [Landmarks in five minutes](01_five_minutes.ipynb) | the shipped models, on your own photo | 20 |
 # | 2 | [Faces, frames and labels](02_faces_and_frames.ipynb) | finding a face, aligning it, naming its points | 60 |
 # | 3 | [Measuring a detector](03_measuring.ipynb) | errors, baselines, leaks and intervals | 50 |
 # | | **Rapp et al.: MKL-SVM** | | |
@@ -115,8 +115,9 @@
 # licensed [CC BY 4.0](https://creativecommons.org/licenses/by/4.0/). We have blended, reshaped and
 # relit its faces.
 #
-# The shipped models learned from MUCT (Milborrow, Morkel and Nicolls, 2010). `sdm` and a part of the
-# face finder also learned from practice faces of other people than those in the book. They are tested on BioID
-# (Jesorsky, Kirchberg and Frischholz, 2001), whose points are by the FGnet project. No photo from
-# either set is in this book. The portrait of Grace Hopper is in the public domain, and comes with
-# matplotlib.
+# The shipped models learned from MUCT (Milborrow, Morkel and Nicolls, 2010), and `sdm` also from
+# practice faces of other people than those in the book. The default model and the face finder's
+# network also learned from 300-W (Sagonas et al., 2016), AFLW (Köstinger et al., 2011) and ImageNet
+# (Deng et al., 2009), whose terms exclude commercial use. All are tested on BioID (Jesorsky, Kirchberg
+# and Frischholz, 2001), whose points are by the FGnet project. No photo from any of these sets is in
+# this book. The portrait of Grace Hopper is in the public domain, and comes with matplotlib.

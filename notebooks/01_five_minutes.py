@@ -15,7 +15,7 @@
 # **Goals.** Mark a face in any photo, read the answer, and see the steps that led to it.
 # **Before you start.** A little NumPy. **Time.** Five minutes to your own photo, and 20 in all.
 
-# %% mystnb={"image": {"alt": "A portrait of Grace Hopper with 21 yellow dots on her brows, eyes, nose and mouth, and a blue box around her face."}}
+# %% mystnb={"image": {"alt": "A portrait of Grace Hopper with yellow lines along her jaw, brows, eyes, nose and lips, and a blue box around her face."}}
 import matplotlib.pyplot as plt
 
 import lmkbook
@@ -23,13 +23,13 @@ from lmkbook import plots
 
 plots.use_style()
 photo = lmkbook.portrait()  # or lmkbook.read_image("me.jpg")
-faces = lmkbook.load_model("sdm").detect(photo)
+faces = lmkbook.load_model().detect(photo)
 plots.show_faces(photo, faces)
 plt.show()
 
 # %% [markdown]
-# That is Grace Hopper, a pioneer of programming languages, with 21 landmarks. The model has never
-# seen this photo. It learned from photos of other people in which the points were already marked.
+# That is Grace Hopper, a pioneer of programming languages, with her landmarks joined into lines.
+# The model has never seen this photo. It learned from photos of other people in which the points were already marked.
 # Such marks are called *labels*, and learning from them is called *training*.
 #
 # Landmarks are seldom the goal. They are the step before it. With them a program can straighten a
@@ -49,6 +49,7 @@ print("box:       ", [round(value) for value in face.box])
 print("confidence:", round(face.confidence, 1))
 print("nose tip:  ", [round(value) for value in face.points["nose_tip"]])
 print("shape:     ", face.shape.shape)
+print("iBUG's 68: ", face.to_array("ibug68").shape)
 
 # %% [markdown]
 # - The **photo** is an array of rows, columns and three colours: red, green and blue. Each cell of
@@ -62,12 +63,14 @@ print("shape:     ", face.shape.shape)
 # - `face.points` gives each position by name. `face.shape` holds the same positions as one array,
 #   with a row for each point. In this field a set of landmarks is called a *shape*.
 #
-# Here are some of the names.
+# This model gives 89 points. The 68 on the lines are the field's standard list, which is named after
+# the iBUG research group. The other 21 are the ones that this book works with. Here they are, with some
+# of their names.
 
 
 # %% mystnb={"image": {"alt": "A close-up of the face with pixel axes. Lines join ten of the points to their names. The names that say right are on the left of the picture."}}
 _, ax = plt.subplots(figsize=(7.6, 3.9))
-plots.show_image(photo, face.shape, ax)
+plots.show_image(photo, face.to_array(lmkbook.POINTS), ax)
 ax.set_axis_on()
 ax.set(xlim=(0, 511), ylim=(345, 105), xlabel="x (pixels)", ylabel="y (pixels)")
 columns = {
@@ -106,10 +109,11 @@ print(f"The pupils are {d_pupils:.0f} pixels apart, and the head is tilted by {r
 # pixels is tiny on a poster and large on a thumbnail. So we give errors as a share of
 # $d_\text{pupils}$.
 #
-# ## Three detectors
+# ## Four detectors
 #
 # A *detector* is a method for finding the points. A *model* is a detector that has been trained. The
-# book's Python package, `lmkbook`, comes with three models, and you will build all three.
+# book's Python package, `lmkbook`, comes with four models. So far we used the default, `"heatmap"`, a
+# pair of neural networks. It is the one to use on your own photos. You will build the other three.
 #
 # | Name | Idea | Source | Chapters |
 # |---|---|---|---|
@@ -165,10 +169,12 @@ from PIL import Image
 
 from lmkbook.plots.widgets import choice, explore, slider, upload, uploaded
 
+all_models = {"heatmap": lmkbook.load_model(), **models}
+
 
 def draw_yours(files, detector):
     image = uploaded(files, default=photo)
-    found = models[detector].detect(image)
+    found = all_models[detector].detect(image)
 
     # A large photo is slow to draw. Show a small copy, stretched over the photo's own coordinates.
     small = Image.fromarray(image)
@@ -193,19 +199,19 @@ explore(
     draw_yours,
     "A photo with a box and points on each face, beside a close-up of the largest face.",
     files=upload(),
-    detector=choice(models, "sdm"),
+    detector=choice(all_models, "heatmap"),
 )
 
 # %% [markdown]
 # Points with a sharp, distinct look tend to do best: the pupils, and the corners of the eyes. The
 # end of a brow fades out, so even careful people disagree on where it is. A point behind hair or a
-# hand is still marked, because the model always returns all 21. It is then a guess from the other
-# points.
+# hand is still marked, because the model always returns all its points. It is then a guess from
+# the others. The default model says how far off it expects each point to be, in `face.uncertainty`.
 #
 # ## Where it breaks
 #
-# A model knows only the kind of photo that it was made for. These three expect a face that looks
-# roughly at the camera and is roughly upright. Let us find their limits.
+# A model knows only the kind of photo that it was made for. Ours expect a face that looks roughly
+# at the camera and is roughly upright. Let us find the limits of `sdm`.
 #
 # **Predict.** You can recognise a face that lies on its side. How far can the photo turn before the
 # model loses it? And which is worse, a strong blur or a dim light?
@@ -242,8 +248,8 @@ explore(
 
 # %% [markdown]
 # The points follow a moderate turn, and the angle of the pupils agrees with the slider. Well before
-# the face lies on its side, it is lost. The search for a face tries only a few tilts, and nothing
-# in it knows that a turned face is still a face.
+# the face lies on its side, it is lost. The search for a face learned from heads tilted by up to about
+# 60°, and nothing in it knows that a turned face is still a face.
 #
 # Dim light does little harm, even when the photo is nearly black. The detector compares each pixel
 # with its neighbours and rescales the differences, which undoes most of the dimming. Blur is worse.
@@ -259,11 +265,12 @@ explore(
 # ### Find the face, and cut it out
 #
 # Colour is dropped first. Then a *face finder* slides a square window over the photo, at many sizes,
-# and asks of each window whether it holds a face. The result is a box. We cut the box out and resize
+# and asks of each window whether it holds a face. The result is a box. (We use the classic finder
+# here. By default, `detect` has a network do this job.) We cut the box out and resize
 # it to 100×100 pixels. We call this small picture the *view*.
 
 # %% mystnb={"image": {"alt": "Three steps: the grey photo with the finder's box; the 100 by 100 view cut from that box; and the view with the mean shape, whose points lie near the features."}}
-from lmkbook.faces.finder import find_faces
+from lmkbook.detection.haar import find_faces
 from lmkbook.faces.frames import box_frame, transform, warp
 from lmkbook.faces.images import read_grey
 
@@ -401,10 +408,10 @@ print("nose tip:", [round(value) for value in record["faces"][0]["points"]["nose
 # ## Summary
 #
 # - `lmkbook.load_model(name).detect(photo)` returns a list of faces. Each has a box, a confidence
-#   and 21 named points.
+#   and named points.
 # - A position is $(x, y)$: across, then down. Left and right are the person's own.
 # - The pipeline finds a box, cuts out a 100×100 view, places the points, and maps them back.
-# - Two of the detectors score pixels and then choose a plausible shape. The third predicts moves.
+# - `mkl` and `fdpca` score pixels and then choose a plausible shape. `sdm` predicts moves.
 # - The models expect a roughly frontal, upright face. They mark hidden points too, by guessing.
 #
 # Go on to [chapter 2](02_faces_and_frames.ipynb), or try every setting in the

@@ -279,7 +279,7 @@ plt.show()
 # OpenCV library. Here is every window that it accepts in the portrait.
 
 # %% mystnb={"image": {"alt": "Left: many overlapping windows accepted around the face in the portrait. Right: the single box that remains after they are merged."}}
-from lmkbook.faces.finder import cascade, find_faces
+from lmkbook.detection.haar import cascade, find_faces
 
 accepted = cascade().detectMultiScale(grey, scaleFactor=1.1, minNeighbors=0)
 _, (left, right) = plt.subplots(1, 2, figsize=(6, 3.6))
@@ -297,8 +297,8 @@ plt.show()
 # windows that it accepts there is the face's *box* $(x, y, \text{width}, \text{height})$. A box with
 # too few windows is dropped. We call this whole step the *finder*. It knows only roughly frontal,
 # roughly upright faces, and it says nothing about landmarks. Both papers start from such a box.
-# ([Chapter 12](12_supervised_descent.ipynb) adds a quicker look for large faces, which `detect`
-# tries first.)
+# The package calls this finder `"haar"`, and the chapters on the papers ask for it by that name. By
+# default it uses a neural network instead, which [chapter 12](12_supervised_descent.ipynb) introduces.
 #
 # ## Frames
 #
@@ -393,7 +393,7 @@ explore(
 from lmkbook.datasets.crops import crop_faces
 
 photos = train.sample(150)
-faces = crop_faces(photos)
+faces = crop_faces(photos, "haar")
 pupil_distances = np.linalg.norm(faces.shapes[:, 1] - faces.shapes[:, 0], axis=1)
 print("views:", faces.views.shape, " shapes:", faces.shapes.shape)
 print(f"found by the finder: {faces.found.mean():.0%}")
@@ -580,7 +580,7 @@ explore(
 # under "Knowing a part".) Let us hide the mouths of some new faces and guess them.
 
 # %%
-new_shapes = crop_faces(test.sample(30)).shapes
+new_shapes = crop_faces(test.sample(30), "haar").shapes
 mouth = np.array(["mouth" in name for name in faces.names])
 without_mouths = np.where(mouth[:, None], np.nan, new_shapes)
 guessed = np.array([prior.posterior_mean(seen, 1.0) for seen in without_mouths])

@@ -173,9 +173,9 @@ mkl_report
 # %% [markdown]
 # `lmkbook.evaluate` returns a *report*. The rest of this chapter explains its rows.
 #
-# The report gives the *median* error, the one that half of the faces stay below. The mean over
-# faces would be a poor summary. One miss makes it infinite, and one wild answer can outweigh dozens
-# of good ones.
+# Papers usually give the mean of the faces' errors, and call it the *normalised mean error*, or NME.
+# It must leave out the misses, and one wild answer can outweigh dozens of good ones. So we prefer
+# the *median* error, the one that half of the faces stay below.
 #
 # No single number tells the whole story, though. The *cumulative error curve* does. For each
 # threshold $\tau$ it gives the share of the $n$ test faces whose error lies below it:
@@ -209,6 +209,10 @@ plt.show()
 # median. A better detector's curve lies further up and to the left. How early the curve rises shows
 # *precision*: how close the good answers are. How high it levels off shows *robustness*: how seldom
 # things go badly wrong. A detector can have one without the other.
+#
+# Papers call this curve the *cumulative error distribution*, or CED, and sum it up in two numbers.
+# The *failure rate* is $1 - F(10\%)$. The *area under the curve*, or AUC, is the mean height of $F$
+# between 0 and 10%, so it rewards precision and robustness together.
 #
 # ### Misses count
 #
@@ -261,11 +265,11 @@ explore(
 
 # %% mystnb={"image": {"alt": "Error curves of the mean shape, mkl and sdm. The mean shape's curve rises much later than the other two, yet a good share of its faces are under 10%."}}
 from lmkbook.datasets.crops import crop_faces
+from lmkbook.detection.haar import find_faces
 from lmkbook.evaluation.report import score
-from lmkbook.faces.finder import find_faces
 from lmkbook.faces.frames import box_frame, transform
 
-training_faces = crop_faces(train)
+training_faces = crop_faces(train, "haar")
 mean_shape = np.nanmean(training_faces.shapes, axis=0)
 guesses = np.full(test.shapes.shape, np.nan)
 for i, each in enumerate(test):
@@ -426,7 +430,7 @@ plt.show()
 # We deal in two ways: by photo, and by person.
 
 # %% mystnb={"image": {"alt": "Error curves of the copycat. With folds by photo it is well ahead of the mean shape. With folds by person it is no better than the mean shape."}}
-seated = crop_faces(sittings)
+seated = crop_faces(sittings, "haar")
 pixels = seated.views.reshape(len(seated), -1).astype(float)
 likeness = np.corrcoef(pixels)  # the correlation of each view with each other one
 
@@ -624,7 +628,7 @@ print(f"median gain: {np.median(gain):.1%} of the pupil distance, from {low:.1%}
 # %% [markdown]
 # ## On real faces
 #
-# Here are the three shipped detectors on all of BioID, beside two widely used libraries, dlib and
+# Here are the four shipped models on all of BioID, beside two widely used libraries, dlib and
 # MediaPipe. None of ours learned from BioID. The table gives the me17 error, raw and
 # offset-corrected, and a miss counts as a failure.
 

@@ -46,8 +46,8 @@ def labelled(sample):
     return not np.isnan(sample.shape[index]).any()
 
 
-faces = crop_faces(train.where(labelled).sample(120))
-test_faces = crop_faces(test.where(labelled).sample(60))
+faces = crop_faces(train.where(labelled).sample(120), "haar")
+test_faces = crop_faces(test.where(labelled).sample(60), "haar")
 view = test_faces.views[0]  # our running example
 spot = np.rint(test_faces.shapes[0, index]).astype(int)  # the pixel nearest to the label
 

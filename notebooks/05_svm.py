@@ -52,7 +52,7 @@ DATASET = "practice"  # or "muct", after `lmkbook fetch muct`
 POINT, SIZE = "right_eye_outer", 17
 
 train, test = lmkbook.load_dataset(DATASET).split()
-faces, unseen = crop_faces(train.sample(100)), crop_faces(test.sample(50))
+faces, unseen = crop_faces(train.sample(100), "haar"), crop_faces(test.sample(50), "haar")
 point = faces.names.index(POINT)
 unseen = unseen[~np.isnan(unseen.shapes[:, point, 0])]  # a real set may hide the point
 

@@ -54,7 +54,7 @@ DATASET = "practice"  # or "muct", after `lmkbook fetch muct`
 SIZES = (9, 17, 25, 37)
 
 train, test = lmkbook.load_dataset(DATASET).split()
-faces, unseen = crop_faces(train.sample(100)), crop_faces(test.sample(50))
+faces, unseen = crop_faces(train.sample(100), "haar"), crop_faces(test.sample(50), "haar")
 unseen = unseen[~np.isnan(unseen.shapes).any(axis=(1, 2))]  # a real set may hide points
 regions = search_regions(faces.shapes, faces.names)
 point = faces.names.index("right_eye_outer")

@@ -67,8 +67,8 @@ def fully_labelled(dataset):
 
 
 train, test = lmkbook.load_dataset(DATASET).split()
-faces = crop_faces(fully_labelled(train).sample(150))
-test_faces = crop_faces(fully_labelled(test).sample(100))
+faces = crop_faces(fully_labelled(train).sample(150), "haar")
+test_faces = crop_faces(fully_labelled(test).sample(100), "haar")
 
 kept = point_indices(faces.names, NAMES)
 regions = search_regions(faces.shapes, faces.names)[kept]

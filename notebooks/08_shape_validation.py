@@ -57,8 +57,8 @@ def fully_labelled(dataset):
 
 train, test = lmkbook.load_dataset(DATASET).split()
 test = fully_labelled(test).sample(60)
-faces, test_faces = crop_faces(fully_labelled(train).sample(120)), crop_faces(test)
-model = lmkbook.MKLDetector(rounds=2, decision="validation").fit(faces)
+faces, test_faces = crop_faces(fully_labelled(train).sample(120), "haar"), crop_faces(test, "haar")
+model = lmkbook.MKLDetector(rounds=2, decision="validation", face_detector="haar").fit(faces)
 
 
 def point_errors(shapes):
@@ -742,17 +742,16 @@ explore(
 #
 # `subpixel_peaks` does this in $x$ and in $y$, and moves a point by half a pixel at most. This too
 # is our addition. Here, then, is the detector of Rapp et al., from a grey photo to its points.
-# `find_candidates` yields the finder's boxes one at a time, and we take the first with three votes.
 
 # %%
-from lmkbook.faces.finder import find_candidates
-from lmkbook.faces.frames import transform, warp
+from lmkbook.detection.haar import find_faces
+from lmkbook.faces.frames import box_frame, transform, warp
 from lmkbook.faces.images import read_grey
 from lmkbook.mkl.maps import subpixel_peaks
 
 
 def detect(grey):
-    frame = next(box.frame for box in find_candidates(grey) if box.votes >= 3)  # chapter 2
+    frame = box_frame(find_faces(grey)[0])  # chapter 2
     view = warp(grey, frame)
     maps = score_maps(view, model.svms_, model.regions_)  # chapters 4 to 7
     pixels = np.zeros((len(maps), 2), int)
@@ -782,7 +781,8 @@ plt.show()
 # pixels go astray, and validation brings them back to the shape of a face. Look closely, though: a
 # valid shape can still put a brow on the rim of the glasses.
 #
-# `model.detect` wraps the same steps with some care for everyday use: several faces, tilted heads and a confidence for each face.
+# `model.detect` wraps the same steps with some care for everyday use: several faces, and a
+# confidence for each.
 # `evaluate` uses it, so this last test starts from the photos alone. We score the paper's 17 points.
 
 # %%

@@ -539,7 +539,7 @@ from lmkbook.fdpca.features import cut_blocks, fit_bank
 
 POINT, SIZE = "mouth_right", 21
 train, test = (
-    crop_faces(part.select(["right_pupil", "left_pupil", POINT]).sample(count))
+    crop_faces(part.select(["right_pupil", "left_pupil", POINT]).sample(count), "haar")
     for part, count in zip(lmkbook.load_dataset(DATASET).split(), [70, 40])
 )
 train, test = (faces[~np.isnan(faces.shapes).any(axis=(1, 2))] for faces in (train, test))

@@ -42,7 +42,7 @@ DATASET = "practice"  # or "muct", after `lmkbook fetch muct`
 
 POINTS = ["mouth_right", "right_eye_outer", "nose_tip"]  # the first is our running example
 train, test = (
-    crop_faces(part.select([*POINTS, "right_pupil", "left_pupil"]).sample(count))
+    crop_faces(part.select([*POINTS, "right_pupil", "left_pupil"]).sample(count), "haar")
     for part, count in zip(lmkbook.load_dataset(DATASET).split(), [100, 50])
 )
 train, test = (faces[~np.isnan(faces.shapes).any(axis=(1, 2))] for faces in (train, test))
@@ -94,7 +94,7 @@ def correct_by_hand(view, gamma=0.2, alpha=0.1, tau=10):
     return lifted, detail, tau * np.tanh(even / tau)
 
 
-plain = crop_faces(Dataset([practice_face(person=3, look=Look(smile=0.4))])).views[0]
+plain = crop_faces(Dataset([practice_face(person=3, look=Look(smile=0.4))]), "haar").views[0]
 
 
 def shaded(depth, edge):

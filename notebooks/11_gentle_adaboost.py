@@ -38,7 +38,7 @@ plots.use_style()
 DATASET = "practice"  # or "muct", after `lmkbook fetch muct`
 
 train, test = (
-    crop_faces(part.select("junior11").sample(count))  # the paper's eleven points
+    crop_faces(part.select("junior11").sample(count), "haar")  # the paper's eleven points
     for part, count in zip(lmkbook.load_dataset(DATASET).split(), [120, 50])
 )
 train, test = (f[f.found & ~np.isnan(f.shapes).any(axis=(1, 2))] for f in (train, test))

@@ -611,7 +611,7 @@ explore(
 #
 # That strength is also a danger. The descent returns a tidy shape on anything, even a brick wall,
 # and has no score that could warn us. So we train a second model, the *judge*, to look at the
-# finished fit. It gives each face its `confidence`. All three detectors of this book have a judge of
+# finished fit. It gives each face its `confidence`. The two papers' detectors have a judge of
 # the same kind, so their confidences mean the same.
 #
 # Call a fit *right* if its error is under 10%. The judge's features $\mathbf{u}$, the *evidence*, are
@@ -719,27 +719,29 @@ explore(
 #
 # Do not take the number as an exact probability. It is tuned to the mix of right and wrong fits that
 # the judge was trained on, and your photos will have another mix. If it matters, label some of them
-# and draw this picture again. The method `detect` uses the judge in the same spirit. A box's
-# *votes* are the windows that the finder accepted there (chapter 2). `detect` adds the votes to a
-# multiple of $z$, and keeps the face if the sum is high enough. So a trusted fit needs few votes,
-# and a doubtful one needs many. That drops most boxes that hold no face.
+# and draw this picture again.
 #
-# ## A quicker finder
+# ## A learned finder
 #
-# The descent now takes about as long as the finder of chapter 2. And most failures are faces that
-# the finder never offered. The same tools can mend both.
+# The finder of chapter 2 now takes longer than the descent, and most failures are faces that it never
+# offered. It knows only upright, frontal faces. So by default the package finds faces with a small
+# neural network, whose hidden units are learned as ours were above.
 #
-# Shrink the photo until a face of the wanted size would be 28 pixels wide. Pool its edge channels in
-# cells of 4×4 pixels. A window of 7×7 cells then has $8 \times 49 = 392$ features. One small network
-# scores each window as a face. Where the score peaks, a second network predicts the face's place,
-# size and tilt in that window, much as a stage predicts a step. We call the pair the *spotter*. It
-# was trained on tilted and spoiled faces, against clutter and print.
+# The network is *convolutional*: each unit looks at a small neighbourhood, and the same weights are
+# used at every position. One run therefore answers for all the windows of a picture. For each cell of
+# 8×8 pixels it gives a score, and predicts the place, size and tilt of the face there, much as a stage
+# predicts a step. It knows faces from 14 to 42 pixels wide. To find larger ones, we run it again on
+# copies of the photo at half the size, a quarter, and so on, which form an *image pyramid*.
+#
+# Neighbouring cells report the same face. So we go from the highest score down, and drop each frame
+# that overlaps one already kept. This is called *non-maximum suppression*.
 #
 # Here are hard practice faces in which the finder of chapter 2, `find_faces`, finds nothing. The
-# square is the spotter's first frame.
+# square is the network's first frame.
 
-# %% mystnb={"image": {"alt": "Four hard practice faces, some dim or partly hidden. On each, the spotter's square frame lies around the face and leans with it."}}
-from lmkbook.faces.finder import find_faces, spotted
+# %% mystnb={"image": {"alt": "Four hard practice faces, some dim or partly hidden. On each, the network's square frame lies around the face and leans with it."}}
+from lmkbook.detection.haar import find_faces
+from lmkbook.detection.network import scan
 
 hard = [each.grey for each in practice_faces(40, 1, difficulty=1, random_state=3)]
 missed = [grey for grey in hard if not find_faces(grey)]
@@ -748,15 +750,18 @@ square = np.array([[0, 0], [99, 0], [99, 99], [0, 99], [0, 0]])
 _, axes = plt.subplots(1, 4, figsize=(9, 2.6))
 for ax, grey in zip(axes, missed):
     plots.show_image(grey, ax=ax)
-    if first := next(spotted(grey), None):
+    if first := next(scan(grey), None):
         ax.plot(*transform(first.frame, square).T, color=plots.COLOURS["sky"])
 plt.show()
 
 # %% [markdown]
-# `detect` asks the spotter first, with any of the three detectors, and counts a high score as many
-# votes. Yet the spotter does not replace the older finder. It has seen few real things that are not
-# faces, and the more windows it looks at, the more mistakes it makes. So it looks only for faces
-# down to about a fifth of the photo's short side. The older finder then looks for the rest.
+# The network learned from everyday photos, and from photos of animals and things. During training it
+# kept searching those, and the places that fooled it most were added to its examples. This is the
+# bootstrap of [chapter 7](07_bootstrap.ipynb), which is also known as *hard negative mining*.
+#
+# Some false frames remain, so `detect` asks for two opinions. It fits the points in each frame, and
+# adds the judge's $z$ to the finder's score, which is on the same scale. It keeps the face if the sum
+# is high enough. So a trusted fit needs only a modest score, and a doubtful fit needs a high one.
 #
 # ## Tracking
 #
@@ -857,8 +862,8 @@ plt.show()
 # never learns that it has lost the face, and finds it again only by luck. With the judge we get the
 # best of both.
 #
-# `model.track(pictures)` does this for any of the three detectors. Its rule is a little more patient
-# than ours: it stays with a hard face as long as the confidence does not collapse. With `sdm` it also
+# `model.track(pictures)` does this for any detector. Its rule is a little more patient than ours: when
+# the confidence drops, it first asks the finder about the same place. With `sdm` it also
 # takes a short cut. It first runs only the last three stages, from the last shape itself. If the face
 # has hardly moved, that is the answer.
 
@@ -867,7 +872,7 @@ plt.show()
 #
 # The first table shows the shipped detectors on all of BioID, beside the libraries dlib and
 # MediaPipe, with chapter 3's raw and offset-corrected errors. The second tests the judge of `sdm`
-# on 200 spoiled photos of new MUCT people, each fitted from a good, a poor and a bad start.
+# on 554 everyday photos from the set 300-W, each fitted from a good, a poor and a bad start.
 
 # %%
 print(f"{'':11}{'under 10%':>10}{'median':>8}{'corrected':>11}")

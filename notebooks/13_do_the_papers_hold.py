@@ -38,7 +38,7 @@ DATASET = "practice"  # or "muct", after `lmkbook fetch muct`; the stored tables
 
 published = lmkbook.load_results("published")
 BLUE, ORANGE, GREY = (plots.COLOURS[name] for name in ("blue", "orange", "grey"))
-MARKS = ["o", "s", "^", "D", "v"]
+MARKS = ["o", "s", "^", "D", "v", "P"]
 
 
 def percent(axis):
@@ -370,7 +370,7 @@ from lmkbook.datasets.crops import crop_faces
 from lmkbook.fdpca.prior import fit_ellipse
 
 sample = lmkbook.load_dataset(DATASET).sample(40)
-faces = crop_faces(sample).select("junior11")
+faces = crop_faces(sample, "haar").select("junior11")
 reach = 0.1 * np.linalg.norm(
     np.subtract(*faces.select(["right_pupil", "left_pupil"]).shapes.swapaxes(0, 1)), axis=1
 )
@@ -391,7 +391,7 @@ print(f"Accepting {chances[20]:.0%} at random: TP {guess_tp[20]:.0%}, FP {guess_
 VARIANTS = ["published", "fd-ori", "svm", "default", "pca", "prior"]
 _, (left, right) = plt.subplots(1, 2, figsize=(8.8, 3.4), width_ratios=[1.5, 1])
 left.plot(guess_fp, guess_tp, "--", color=GREY, label=f"guessing ({DATASET})")
-for variant, mark in zip(VARIANTS, [*MARKS, "P"]):
+for variant, mark in zip(VARIANTS, MARKS):
     own = contiguous.where(variant=variant)
     place = own["false_positive"].mean(), own["true_positive"].mean()
     left.plot(*place, mark, ms=7, label=variant)
@@ -458,9 +458,9 @@ plt.show()
 #
 # Two free tools are widely used. **dlib** moves 68 points by a cascade of regression trees, a relative
 # of chapter 12's method. **MediaPipe** predicts 478 points with a neural network. We ran both, and our
-# three shipped models, on the same photos and on one processor core. Each looks for one face, and is
-# scored on BioID's 17 points. The third test set, `everyday`, is made from MUCT's test photos. Its faces
-# are smaller, tilted, badly lit and at times partly hidden.
+# four shipped models, on the same photos and on one processor core. Each is scored on BioID's 17 points.
+# The third test set, `300w`, has 554 everyday photos from the web. It is the *common* subset of 300-W, the
+# field's usual benchmark.
 #
 # The shipped `mkl` is not the model tested above. It uses `soft`, no bootstrap, and 600 frontal MUCT
 # photos with their mirror images.
@@ -474,7 +474,7 @@ plt.show()
 
 # %% tags=["nbval-ignore-output"]
 peers, peer_curves = lmkbook.load_results("peers"), lmkbook.load_results("peers_curves")
-MODELS = ["sdm", "mkl", "fdpca"]
+MODELS = ["heatmap", "sdm", "mkl", "fdpca"]
 
 
 def draw_peers(test_set, error):
@@ -492,8 +492,8 @@ def draw_peers(test_set, error):
 
 explore(
     draw_peers,
-    "Offset-corrected error curves on BioID for our three models, dlib and MediaPipe. The curves of sdm and the two tools lie close together, ahead of mkl and fdpca.",
-    test_set=choice(["bioid", "muct", "everyday"]),
+    "Offset-corrected error curves on BioID for our four models, dlib and MediaPipe. The curves of heatmap, sdm and the two tools lie close together, ahead of mkl and fdpca.",
+    test_set=choice(["bioid", "muct", "300w"]),
     error=choice(["corrected", "raw"]),
 )
 
@@ -508,6 +508,7 @@ Table(
         "mean ms": f"{row['mean_ms']:.1f}",
     }
     for row in peers
+    if row["test_set"] in ("bioid", "muct", "300w")
 )
 
 # %% [markdown]
@@ -539,7 +540,7 @@ Table(
 # deviation of a Gaussian. Occlusion is the width of an oval that covers a random landmark. Both are
 # in pupil distances. Noise is a standard deviation in grey levels, and tilt is in degrees.
 #
-# **Predict.** Which harm will separate the three models most? And which will they hardly notice?
+# **Predict.** Which harm will separate the models most? And which will they hardly notice?
 
 # %% tags=["nbval-ignore-output"]
 from lmkbook.faces.degrade import add_noise, blur, occlude
@@ -571,7 +572,7 @@ def draw_stress(harm):
 
 explore(
     draw_stress,
-    "The share of faces under 10% against occlusion for the three models, beside a practice face under the largest oval.",
+    "The share of faces under 10% against occlusion for the four models, beside a practice face under the largest oval.",
     harm=choice(SPOIL, "occlusion"),
 )
 
@@ -640,7 +641,7 @@ people = Table(row for row in groups if row["by"] in ("glasses", "sex"))
 averages(people, ["model", "by", "group"], "under_10", "median_error")
 
 # %% [markdown]
-# Glasses raise the error of all three models. So does camera `c`, which sees the face from furthest
+# Glasses raise the error of all the models. So does camera `c`, which sees the face from furthest
 # to the side. Women (`f`) and men (`m`) have nearly the same errors.
 #
 # Read such a chart with care.
@@ -668,6 +669,7 @@ averages(people, ["model", "by", "group"], "under_10", "median_error")
 # lmkbook reproduce --quick            # a trial on a few practice faces; its figures mean nothing
 # lmkbook fetch muct
 # lmkbook fetch bioid
+# lmkbook fetch 300w --archive ...     # only for the experiment called confidence
 # lmkbook reproduce --out reproduced   # or name some of: rapp junior groups stress transfer confidence
 # ```
 #

@@ -46,13 +46,14 @@ DATASET = "practice"  # or "muct", after `lmkbook fetch muct`
 train, test = lmkbook.load_dataset(DATASET).split()
 train, test = train.sample(80), test.sample(40)
 
-scratch = tempfile.TemporaryDirectory()  # for this chapter's files; it goes when the kernel stops
-folder = Path(scratch.name)  # or a folder of your own, to keep them
+# The example files go into a new, empty folder, which is removed when the kernel stops.
+scratch = tempfile.TemporaryDirectory()
+folder = Path(scratch.name)
 
 # %% [markdown]
 # ## Fetch or label?
 #
-# If someone has already labelled faces like yours, start with theirs. The package knows three public
+# If someone has already labelled faces like yours, start with theirs. The package knows four public
 # sets. The shell command `lmkbook fetch muct` prints a set's terms and downloads it from its
 # publisher. After that, `lmkbook.load_dataset("muct")` reads it.
 #
@@ -61,10 +62,11 @@ folder = Path(scratch.name)  # or a folder of your own, to keep them
 # | `muct` | 3,755 | 276 | training: five cameras, ten lightings | the photos may not be reproduced in public documents |
 # | `bioid` | 1,521 | 23 | testing, and comparing with both papers | for research; no right to pass it on |
 # | `london` | 102 | 102 | large, clean studio photos | CC BY 4.0 |
+# | `300w` | 3,837 faces | not recorded | everyday photos with 68 points; the usual benchmark | research only, and so are models trained on it |
 #
 # The sets go into your user's cache folder, or into the folder that the environment variable
 # `LMKBOOK_DATA` names. If a download fails, get the archives by other means and pass each one with
-# `--archive FILE`.
+# `--archive FILE`. For 300-W that is the only way.
 #
 # You have to label when you need other points, or when your photos are of another kind: children,
 # paintings, an infrared camera. Even if a shipped model seems to work, label a few dozen of your own
@@ -99,12 +101,13 @@ for sample in few:
 
 pts_file = folder / "photos" / f"{few[0].name}.pts"
 lines = pts_file.read_text().splitlines()
-print(*lines[:6], "...", *lines[-3:-1], lines[-1][:60] + " ...", sep="\n")
+print(lines[0][:70] + " ...", *lines[1:6], "...", *lines[-2:], sep="\n")
 
 # %% [markdown]
 # A header gives the number of points. Between the braces, each line holds one point's $x$ and $y$.
-# The last line is this package's own addition. Files from elsewhere have no names, so only the order
-# says which point is which.
+# By custom these files count pixels from one, so a reader subtracts 1. The remarks on the first line
+# are this package's own addition. Files from elsewhere have no names, so only the order says which
+# point is which.
 #
 # A reader takes a few lines. The package's reader is `load_dataset`, given the folder.
 
@@ -117,7 +120,7 @@ def read_pts(path):
     shape = np.array(numbers, dtype=float).reshape(-1, 2)
     if len(shape) != count:
         raise ValueError(f"{path.name} promises {count} points and has {len(shape)}")
-    return shape
+    return shape - 1
 
 
 from_pts = lmkbook.load_dataset(folder / "photos")
@@ -137,23 +140,27 @@ print(from_pts)
 # A CSV file is a table in plain text, which any spreadsheet can edit. It needs a column `image`,
 # with the photo's path as seen from the table. Each point has two columns, such as `nose_tip_x` and
 # `nose_tip_y`. The column `subject` is optional. For a point that cannot be seen, leave its cells
-# empty. Never write 0, 0: that is a real place, the corner of the photo.
+# empty. Some tools write 0, 0 or −1, −1 instead, which the package understands too.
 
 # %%
 import csv
 
-with (folder / "labels.csv").open("w", newline="") as file:
-    table = csv.writer(file)
-    table.writerow(["image", "subject", *(f"{name}_{xy}" for name in few.names for xy in "xy")])
-    for sample in few:
-        cells = ["" if np.isnan(value) else f"{value:.1f}" for value in sample.shape.ravel()]
-        table.writerow([f"photos/{sample.name}.png", sample.subject, *cells])
 
+def write_table(name, shapes):
+    with (folder / name).open("w", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(["image", "subject", *(f"{p}_{xy}" for p in few.names for xy in "xy")])
+        for sample, shape in zip(few, shapes):
+            cells = ["" if np.isnan(value) else f"{value:.2f}" for value in shape.ravel()]
+            table.writerow([f"photos/{sample.name}.png", sample.subject, *cells])
+
+
+write_table("labels.csv", few.shapes)
 for line in (folder / "labels.csv").read_text().splitlines()[:3]:
     print(",".join(line.split(",")[:6]) + ",...")
 
 from_csv = lmkbook.load_dataset(folder / "labels.csv")
-assert np.allclose(from_csv.shapes, few.shapes, atol=0.06, equal_nan=True)
+assert np.allclose(from_csv.shapes, few.shapes, atol=0.01, equal_nan=True)
 assert list(from_csv.subjects) == list(few.subjects)
 
 # %% [markdown]
@@ -204,7 +211,7 @@ except lmkbook.InputError as error:
 #
 # The hard kind of mistake reads without complaint. Here is the best known. NumPy calls the first
 # pixel $(0, 0)$. MATLAB calls it $(1, 1)$, and so do label files that were made for it. Such labels
-# are *one-based*. Nothing in a `.pts` file says which kind it is.
+# are *one-based*. Nothing in a table says which kind it is, and not every `.pts` file keeps the custom.
 #
 # Read a one-based file as if it were zero-based, and each label lands one pixel to the right of its
 # place and one pixel below. That is a distance of $\sqrt{1^2 + 1^2} = \sqrt{2}$ pixels, for every
@@ -220,19 +227,15 @@ except lmkbook.InputError as error:
 # %%
 from lmkbook.evaluation.report import score
 
-(folder / "matlab").mkdir(exist_ok=True)
-for sample in few:
-    Image.fromarray(sample.image).save(folder / "matlab" / f"{sample.name}.png")
-    one_based = format_pts(sample.shape + 1, sample.names)
-    (folder / "matlab" / f"{sample.name}.pts").write_text(one_based)
+write_table("matlab.csv", few.shapes + 1)
 
-trapped = lmkbook.load_dataset(folder / "matlab")
-mended = lmkbook.load_dataset(folder / "matlab", one_based=True)
+trapped = lmkbook.load_dataset(folder / "matlab.csv")
+mended = lmkbook.load_dataset(folder / "matlab.csv", one_based=True)
 
 d_pupils = np.linalg.norm(few.shapes[:, 1] - few.shapes[:, 0], axis=1)
 perfect = score(trapped, few.shapes)  # the true shapes, scored against the misread labels
 assert np.allclose(perfect.errors, np.sqrt(2) / d_pupils, atol=1e-3)
-assert np.allclose(read_pts(folder / "matlab" / pts_file.name) - 1, mended[0].shape, equal_nan=True)
+assert np.allclose(mended.shapes, few.shapes, atol=0.01, equal_nan=True)
 print(f"The pupils are about {np.median(d_pupils):.0f} pixels apart.")
 print(f"A perfect detector scores {perfect.median_error:.1%}.")
 
@@ -306,8 +309,11 @@ plt.show()
 
 # %% [markdown]
 # A median near $(+1, +1)$ is the sign. The cure is `one_based=True`, or `--one-based` in the shell.
-# The package assumes it unasked in just one case: `.pts` files of 68 unnamed points. Those come
-# from the widely used iBUG sets, whose files count from one.
+# The package assumes it unasked only for `.pts` files that say so, as its own do, or that have 68
+# points. Those come from the widely used iBUG sets. BioID's `.pts` files count from zero.
+#
+# Coarser slips do not get this far. `load_dataset` compares a few of your faces with what the default
+# model finds, and refuses labels that are for another size of photo or in another order.
 #
 # ## Look at your labels
 #
@@ -362,7 +368,7 @@ plt.show()
 # | The file has | You get |
 # |---|---|
 # | some or all of our 21 names | our 21 points, with NaN for the missing ones |
-# | 20, 68, 76 or 189 numbered points | our 21, converted from the scheme of BioID, iBUG, MUCT or WebMorph |
+# | 20, 68, 76 or 189 numbered points | our 21, converted from the scheme of BioID, iBUG, MUCT or WebMorph; iBUG's 68 are kept as well |
 # | the same, with `keep_points=True` | all the points, under their numbers |
 # | any other names, or any other count | the points as they are |
 #
@@ -371,8 +377,8 @@ plt.show()
 #
 # - Points called `right_pupil` and `left_pupil` give the usual ruler. Without them, errors are shares
 #   of half the diagonal of the box around the points.
-# - Names that differ only in the word `left` or `right` are mirror twins. A name with the word
-#   `centre` is its own twin. If every point has a twin, supervised descent also trains on mirror
+# - Names that differ only in the word `left` or `right` are mirror twins. A point on the midline,
+#   such as `chin`, is its own twin. If every point has a twin, supervised descent also trains on mirror
 #   images, which doubles your data.
 #
 # Suppose that we want to follow the colour of the cheeks through a video, since it changes very
@@ -416,7 +422,8 @@ plt.show()
 #
 # Start with supervised descent. It trains all points at once, so its time grows slowly with their
 # number. It also copes with points such as our cheeks, which have no look of their own. To try one
-# of the papers instead, write `MKLDetector()` or `FDPCADetector()` in its place.
+# of the papers instead, write `MKLDetector()` or `FDPCADetector()` in its place. With PyTorch installed
+# and a few minutes to spare, `HeatmapDetector()` trains the default model's networks on your points.
 #
 # `fit` accepts a data set. We find and cut out the faces first, with `crop_faces`, because we will
 # train several times. The setting `copies` is how often each face is reused, each time with a new
@@ -471,11 +478,16 @@ plt.show()
 #
 # `save` writes the settings and all that was learned into one file. It holds numbers and text, and
 # no code, so loading someone else's model does not run anything of theirs. The loaded model works
-# like a shipped one. Let us put it to its job, on a real photo.
+# like a shipped one. We keep ours in the folder `my_models`, beside this notebook. Each run takes a
+# name that is still free, so it never replaces an earlier model. Let us put it to its job, on a real
+# photo.
 
 # %% mystnb={"image": {"alt": "The portrait with the six points of the new model, a small box on each cheek, and the two patches of skin cut from those boxes."}}
-mine.save(folder / "six_points.npz")
-loaded = lmkbook.load_model(folder / "six_points.npz")
+from lmkbook.files import FreshNames
+
+model_file = FreshNames(Path("my_models").resolve()).take("six_points", ".npz")
+mine.save(model_file)
+loaded = lmkbook.load_model(model_file)
 
 portrait = lmkbook.portrait()
 face = loaded.detect(portrait, max_faces=1)[0]
@@ -651,9 +663,9 @@ plt.show()
 import subprocess
 import sys
 
-command = "lmkbook detect photos --model six_points.npz --max-faces 1 --format csv --jobs 1"
+command = ["lmkbook", "detect", "photos", "--model", model_file, "--format", "csv"]
 with (folder / "proposals.csv").open("w") as file:
-    subprocess.run([sys.executable, "-m", *command.split()], cwd=folder, stdout=file, check=True)
+    subprocess.run([sys.executable, "-m", *command], cwd=folder, stdout=file, check=True)
 
 proposals = lmkbook.load_dataset(folder / "proposals.csv")
 print(proposals)
@@ -732,7 +744,7 @@ print(*proposals.names)
 # <details><summary>Answer</summary>
 #
 # No. The median shape is swapped too, so every face fits it. Check that `right_pupil` has the smaller
-# $x$ in an upright photo, or evaluate a shipped model on your labels. Its error will be huge.
+# $x$ in an upright photo, or compare with a shipped model, as `load_dataset` does for names it knows.
 #
 # </details>
 #

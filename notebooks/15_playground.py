@@ -45,7 +45,7 @@ import lmkbook
 from lmkbook import plots
 from lmkbook.datasets.crops import crop_faces
 from lmkbook.datasets.practice import Look, practice_face
-from lmkbook.faces.finder import find_faces
+from lmkbook.detection.haar import find_faces
 from lmkbook.faces.frames import (
     VIEW_CENTRE,
     box_frame,
@@ -229,7 +229,7 @@ def run(model, photo, point, box_change=None):
 
 # %%
 train, test = lmkbook.load_dataset(DATASET).split()
-train_crops, test_crops = crop_faces(train.sample(60)), crop_faces(test.sample(30))
+train_crops, test_crops = crop_faces(train.sample(60), "haar"), crop_faces(test.sample(30), "haar")
 train_crops = train_crops[np.random.default_rng(0).permutation(len(train_crops))]
 test_rulers = np.linalg.norm(test_crops.shapes[:, 1] - test_crops.shapes[:, 0], axis=1)
 

@@ -12,14 +12,9 @@ import lmkbook
 from lmkbook import load_results
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "docs" / "results.md", ROOT / "data" / "README.md"]
-SYSTEMS = {
-    "sdm": "`sdm`",
-    "mkl": "`mkl`",
-    "fdpca": "`fdpca`",
-    "dlib": "dlib",
-    "mediapipe": "MediaPipe",
-}
+PAGES = [ROOT / "README.md", ROOT / "docs" / "results.md"]
+MODELS = ["heatmap", "sdm", "mkl", "fdpca"]
+SYSTEMS = {name: f"`{name}`" for name in MODELS} | {"dlib": "dlib", "mediapipe": "MediaPipe"}
 _ERRORS = ["Missed", "Under 10%", "Under 5%", "Median"]
 
 
@@ -47,29 +42,77 @@ def peers(test_set):
             f"{r['median_ms']:.1f}",
             f"{r['mean_ms']:.1f}",
         ]
-        for r in load_results("peers").where(test_set=test_set)
+        for system in SYSTEMS
+        for r in load_results("peers").where(test_set=test_set, system=system)
     ]
     return markdown(["System", *_ERRORS, "Corrected median", "Median ms", "Mean ms"], rows)
 
 
-def all_faces():
-    table = load_results("peers_all_faces")
+def benchmark():
     rows = [
-        [size, *(f"{ms:.1f}" for ms in table.where(min_face=size)["mean_ms"])]
-        for size in (30, 40, 80)
+        [SYSTEMS[r["system"]], r["from"], r["missed"], f"{r['nme']:.2%}"]
+        + [f"{r['nme_inter_pupil']:.2%}", f"{r['auc']:.3f}", f"{r['failure_rate']:.1%}"]
+        for r in load_results("peers_300w")
     ]
-    return markdown(["Smallest face, px", "`sdm`, mean ms", "dlib, mean ms"], rows)
+    header = [
+        "System",
+        "From",
+        "Missed",
+        "NME, inter-ocular",
+        "NME, inter-pupil",
+        "AUC",
+        "Failures",
+    ]
+    return markdown(header, rows)
 
 
-def cards():
+def hard():
     table = load_results("peers")
+    names = list(dict.fromkeys(table["test_set"]))[3:]
     rows = [
-        [SYSTEMS[model], *(f"{r['under_10']:.1%}" for r in table.where(system=model))]
-        for model in ("sdm", "mkl", "fdpca")
+        [label, *(f"{r['under_10']:.1%}" for r in table.where(system=s) if r["test_set"] in names)]
+        for s, label in SYSTEMS.items()
     ]
-    return markdown(
-        ["Under 10% me17", "BioID", "MUCT test part", "The same, made `everyday`"], rows
-    )
+    return markdown(["Under 10%", "AFLW", *map(str.capitalize, names[1:])], rows)
+
+
+def defaults():
+    rows = []
+    for system, label in SYSTEMS.items():
+        faces, none = load_results("peers_defaults").where(system=system)
+        times = f"{faces['mean_ms']:.1f}", f"{none['mean_ms']:.1f}"
+        rows.append([label, *times, f"{none['with_a_face']} of {none['photos']}"])
+    return markdown(["System", "LFPW, mean ms", "No face, mean ms", "False finds"], rows)
+
+
+def headlines():
+    def figure(table, column, form, **where):
+        found = [
+            load_results(table).where(system=s, **where) for s in ("heatmap", "mediapipe", "dlib")
+        ]
+        return [format(rows[column][0], form) if len(rows) else "no such points" for rows in found]
+
+    rows = [
+        ["300-W common: NME of the 68 points", *figure("peers_300w", "nme", ".2%")],
+        [
+            "300-W common: corrected median of 17",
+            *figure("peers", "corrected_median_error", ".2%", test_set="300w"),
+        ],
+        [
+            "BioID: corrected median of 17",
+            *figure("peers", "corrected_median_error", ".2%", test_set="bioid"),
+        ],
+        [
+            "Turned faces (AFLW) under 10% error",
+            *figure("peers", "under_10", ".1%", test_set="aflw"),
+        ],
+        ["BioID, one face: mean ms", *figure("peers", "mean_ms", ".1f", test_set="bioid")],
+        [
+            "LFPW, default settings: mean ms",
+            *figure("peers_defaults", "mean_ms", ".1f", test_set="lfpw"),
+        ],
+    ]
+    return markdown(["From the photo, on one core", "lmkbook", "MediaPipe", "dlib"], rows)
 
 
 def confidence():
@@ -77,7 +120,7 @@ def confidence():
     header = [f"Confidence {r['from']} to {r['to']}" for r in table.where(model="sdm")]
     rows = [
         [SYSTEMS[model], *(f"{r['right']} of {r['fits']}" for r in table.where(model=model))]
-        for model in ("sdm", "mkl", "fdpca")
+        for model in MODELS
     ]
     return markdown(["Right fits", *header], rows)
 

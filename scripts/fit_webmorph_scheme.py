@@ -30,7 +30,9 @@ NEIGHBOURS = {
 
 def main(model: str = "sdm") -> None:
     london = lmkbook.load_dataset("london")
-    marked = lmkbook.evaluate(lmkbook.load_model(model), london).predicted
+    marked = lmkbook.evaluate(
+        lmkbook.load_model(model).set_params(face_detector="haar"), london
+    ).predicted
     theirs = np.array([read_tem(sample.source.with_suffix(".tem")) for sample in london])
     found = ~np.isnan(marked).any(axis=(1, 2))
     print('    "right_pupil": {0: 1},\n    "left_pupil": {1: 1},')

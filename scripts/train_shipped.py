@@ -1,7 +1,8 @@
-"""Retrain the shipped models: python scripts/train_shipped.py [mkl] [fdpca] [sdm] [--out DIR]
+"""Retrain what ships: python scripts/train_shipped.py [NAME...] [--out DIR] [--checkpoints DIR]
 
-They see only the "train" part of MUCT, and sdm also practice faces. Settings were chosen on the
-"validation" part, plain and through `everyday`, and on London.
+The names are sdm, face_detector, heatmap, mkl and fdpca, and each needs some of those before it.
+A network resumes from its checkpoint, so empty that folder after changing the code or the data.
+Models see only the "train" part of each set. Settings were chosen on the "validation" parts.
 """
 
 import argparse
@@ -10,43 +11,70 @@ from pathlib import Path
 
 import numpy as np
 
-from lmkbook import FDPCADetector, MKLDetector, SDMDetector, load_dataset
+from lmkbook import FDPCADetector, HeatmapDetector, MKLDetector, SDMDetector, load_dataset
 from lmkbook.confidence import fit_judge
 from lmkbook.datasets.crops import crop_faces
 from lmkbook.datasets.practice import practice_faces
 from lmkbook.files import PRETRAINED
+from lmkbook.storage import write_model
 
 
-def fit_with_full_judge(model, faces):
+def muct():
+    return load_dataset("muct").part("train")
+
+
+def with_full_judge(model, dataset):
     """`fit` saves time on a slow detector's judge. A shipped model can afford the time."""
+    faces = crop_faces(dataset).with_mirrors()
     model.fit(faces, judge=False)
     model.judge_ = fit_judge(faces, model.mean_shape_, model.locate, np.random.default_rng(0), 2)
+    return model
 
 
-def train(name: str, folder: Path) -> None:
-    start, muct = time.perf_counter(), load_dataset("muct").part("train")
-    if name == "mkl":
-        # Under the soft prior, false alarms far away do no harm. On the validation part the
-        # bootstrap then cost a little precision, and so did the two turned cameras.
-        frontal = muct.where(lambda sample: sample.tags["camera"] in ("a", "d", "e"))
-        model = MKLDetector(C=0.3, rounds=0, sharpness=2.5)
-        fit_with_full_judge(model, crop_faces(frontal.sample(600)).with_mirrors())
-    elif name == "fdpca":
-        model = FDPCADetector(
-            block_size=23, trees=50, coverage=0.985, stride=2, negatives_per_face=80
-        )
-        fit_with_full_judge(model, crop_faces(muct.sample(600)).with_mirrors())
-    else:
-        # MUCT has few open mouths and raised brows. The seed keeps these people out of the book.
-        model = SDMDetector(copies=4).fit(muct + practice_faces(500, 1, random_state=900))
-    model.save(folder / f"{name}.npz")
-    print(f"{name}: {time.perf_counter() - start:.0f} s")
+def sdm(path, checkpoints):
+    # MUCT has few open mouths and raised brows. The seed keeps these people out of the book.
+    faces = muct() + practice_faces(500, 1, random_state=900)
+    # Viola-Jones's frames, widely jittered, suit both face detectors, and owe nothing to 300-W.
+    SDMDetector(copies=4).fit(crop_faces(faces, "haar")).save(path)
+
+
+def face_detector(path, checkpoints):
+    from train_face_detector import train_face_network
+
+    from lmkbook.deep.export import export
+
+    write_model(path, {"network": export(train_face_network(600, checkpoints), (1, 1, 0, 0))})
+
+
+def heatmap(path, checkpoints):
+    from calibration import calibrate, false_faces
+    from training_sets import landmark_faces
+
+    model = HeatmapDetector(epochs=260, patch_epochs=260)
+    model.fit(landmark_faces("train"), false_faces("train"), checkpoints)
+    calibrate(model).save(path)
+
+
+def mkl(path, checkpoints):
+    # Under the soft prior, false alarms far away do no harm. On the validation part the
+    # bootstrap then cost a little precision, and so did the two turned cameras.
+    frontal = muct().where(lambda sample: sample.tags["camera"] in ("a", "d", "e"))
+    with_full_judge(MKLDetector(C=0.3, rounds=0, sharpness=2.5), frontal.sample(600)).save(path)
+
+
+def fdpca(path, checkpoints):
+    model = FDPCADetector(block_size=23, trees=50, coverage=0.985, stride=2, negatives_per_face=80)
+    with_full_judge(model, muct().sample(600)).save(path)
 
 
 if __name__ == "__main__":
+    recipes = {recipe.__name__: recipe for recipe in (sdm, face_detector, heatmap, mkl, fdpca)}
     parser = argparse.ArgumentParser()
-    parser.add_argument("names", nargs="*", default=["mkl", "fdpca", "sdm"])
+    parser.add_argument("names", nargs="*", default=list(recipes))
     parser.add_argument("--out", type=Path, default=PRETRAINED)
+    parser.add_argument("--checkpoints", type=Path, default=Path("checkpoints"))
     options = parser.parse_args()
     for name in options.names:
-        train(name, options.out)
+        start = time.perf_counter()
+        recipes[name](options.out / f"{name}.npz", options.checkpoints)
+        print(f"{name}: {time.perf_counter() - start:.0f} s")

@@ -19,7 +19,7 @@ def rng():
 
 @pytest.fixture(scope="session")
 def train():
-    return crop_faces(practice_faces(24, 2, random_state=1))
+    return crop_faces(practice_faces(24, 2, random_state=1), "haar")
 
 
 @pytest.fixture(scope="session")

@@ -12,22 +12,28 @@ import lmkbook
 from lmkbook import InputError
 from lmkbook.datasets.practice import Look, practice_face, practice_faces
 from lmkbook.faces.degrade import clutter
-from lmkbook.faces.finder import find_candidates, find_faces, search_harder
-from lmkbook.faces.frames import jitter
+from lmkbook.faces.frames import fit_similarity, jitter
+from lmkbook.models import DETECTORS
 
 
-@pytest.fixture(scope="module", params=["mkl", "fdpca", "sdm"])
+@pytest.fixture(scope="module", params=DETECTORS)
 def each(request):
     return lmkbook.load_model(request.param)
 
 
+@pytest.fixture(scope="module", params=["heatmap", "sdm"])
+def model(request):
+    return lmkbook.load_model(request.param)
+
+
 def error(face, truth):
-    return np.linalg.norm(face.shape - truth, axis=1).mean() / np.linalg.norm(truth[0] - truth[1])
+    misses = np.linalg.norm(face.shape[:21] - truth, axis=1)
+    return misses.mean() / np.linalg.norm(truth[0] - truth[1])
 
 
 def test_a_real_photo(each):
     [face] = each.detect(lmkbook.portrait())
-    assert tuple(face.points) == lmkbook.POINTS
+    assert tuple(face.points)[:21] == lmkbook.POINTS
     assert face.points["right_pupil"] == pytest.approx((222, 191), abs=6)
     assert face.points["left_pupil"] == pytest.approx((307, 187), abs=6)
     assert face.confidence > 0.5
@@ -41,7 +47,7 @@ def test_photos_of_things_give_no_face(each, rng):
         assert each.detect(image) == []
 
 
-@pytest.mark.parametrize("angle", [-30, 30])
+@pytest.mark.parametrize("angle", [-45, 30])
 def test_a_tilted_head(each, sample, angle):
     tilted = sample.transformed(angle=angle)
     [face] = each.detect(tilted.image)
@@ -64,10 +70,10 @@ def test_confidence_separates_right_from_wrong(each, held_out, rng):
     confidences, right = [], []
     for sample in held_out:
         for amount in 0, 4, 9:
-            frame = jitter(each.frame_of(sample.shape), amount, rng)
-            shape = each.locate(sample.grey, frame)
-            confidences.append(each.judge_(sample.grey, shape))
-            right.append(error(lmkbook.Face(shape, (), (0,) * 4, 0), sample.shape) < 0.1)
+            frame = jitter(fit_similarity(each.mean_shape_[:21], sample.shape), amount, rng)
+            fit = each.fit_frame(sample.grey, frame)
+            confidences.append(fit.confidence)
+            right.append(error(fit, sample.shape) < 0.1)
     assert roc_auc_score(right, confidences) > 0.9
 
 
@@ -78,29 +84,35 @@ def test_a_face_cut_by_the_edge(model, sample):
     assert error(face, sample.shape - [cut, 0]) < 0.06
 
 
-def test_a_face_that_the_cascade_misses(model):
+def test_a_face_that_viola_jones_misses(model):
     hard = practice_faces(220, 1, difficulty=1, random_state=2)[219]
-    assert not [*find_candidates(hard.grey), *search_harder(hard.grey)]
+    assert model.detect(hard.image, face_detector="haar") == []
     [face] = model.detect(hard.image)
     assert error(face, hard.shape) < 0.05
 
 
-def test_every_face_of_a_tilted_group(model):
-    row = np.hstack([practice_face(i).transformed(angle=30).grey for i in range(4)])
-    assert len(model.detect(row)) == 4
+def test_viola_jones_gives_the_same_points_on_a_plain_face(model, sample):
+    [face] = model.detect(sample.image, face_detector="haar")
+    assert error(face, model.detect(sample.image)[0].shape[:21]) < 0.02
 
 
-@pytest.mark.parametrize("wide", [True, False])
-def test_a_long_strip_is_searched_in_pieces_that_lose_no_face(sample, wide):
-    strip = np.full((224, 224 * 12), 128, np.uint8)
-    places = np.arange(9) * 300
-    strip = strip if wide else strip.T.copy()
-    for place in places:
-        x, y = (place, 0) if wide else (0, place)
-        strip[y : y + 224, x : x + 224] = sample.grey[:224, :224]
-    boxes = np.array(find_faces(strip, min_face=90))
-    along = np.sort(boxes[:, 0 if wide else 1])
-    assert along - along[0] == pytest.approx(places, abs=6)
+def test_an_upright_face_does_not_hide_the_rolled_ones(model):
+    row = [practice_face(i).transformed(angle=a).grey for i, a in enumerate([0, 45, -45, 30])]
+    assert len(model.detect(np.hstack(row))) == 4
+
+
+def test_a_face_that_fills_the_photo(model, sample):
+    left, top = (sample.shape.min(axis=0) - 6).astype(int)
+    right, bottom = (sample.shape.max(axis=0) + 10).astype(int)
+    [face] = model.detect(sample.image[top:bottom, left:right])
+    assert error(face, sample.shape - [left, top]) < 0.07
+
+
+def test_faces_are_found_down_to_a_twentieth_of_the_short_side(model, sample):
+    photo = np.full((800, 1000), 200, np.uint8)
+    photo[300:372, 500:572] = cv2.resize(sample.grey, (72, 72), interpolation=cv2.INTER_AREA)
+    [face] = model.detect(photo)
+    assert face.box[2] == pytest.approx(40, abs=3)
 
 
 def test_too_long_a_photo_is_refused(model, tmp_path):
@@ -144,10 +156,11 @@ def test_a_group_of_thirty_comes_largest_first(model):
         {"max_faces": 0},
         {"min_face": 2},
         {"min_face": np.inf},
+        {"face_detector": "best"},
     ],
 )
 def test_bad_arguments_are_named(model, sample, bad):
-    with pytest.raises(InputError, match="box|_face"):
+    with pytest.raises(InputError, match="box|face"):
         model.detect(sample.image, **bad)
 
 
@@ -164,4 +177,4 @@ def test_tracking_follows_loses_and_finds_again(model, sample, monkeypatch):
 
 def test_tracking_a_still_face_does_not_drift(model, sample):
     *_, last = model.track([sample.image] * 60)
-    assert error(last, model.detect(sample.image)[0].shape) < 0.02
+    assert error(last, model.detect(sample.image)[0].shape[:21]) < 0.02

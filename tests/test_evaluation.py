@@ -6,7 +6,8 @@ from matplotlib.figure import Figure
 from scipy.stats import binomtest
 
 import lmkbook
-from lmkbook import Dataset, Sample
+from lmkbook import Dataset, InputError, Sample
+from lmkbook.datasets.schemes import with_our_points
 from lmkbook.evaluation import errors
 from lmkbook.evaluation.report import score
 from lmkbook.evaluation.results import Table, load_results
@@ -66,6 +67,55 @@ def test_evaluate_finds_the_labelled_face_in_a_group(model, sample):
     small = sample.transformed(scale=0.6)
     pair = Sample("pair", "a", np.hstack([small.image, sample.image]), small.shape)
     assert lmkbook.evaluate(model, Dataset([pair])).median_error < 0.05
+
+
+def test_evaluate_searches_each_photo_once(model, sample, monkeypatch):
+    photo = np.hstack([sample.image] * 4)
+    group = [Sample("group", "a", photo, sample.shape + [224 * i, 0]) for i in range(4)]
+    searches, detect = [], model.detect
+    monkeypatch.setattr(model, "detect", lambda *a, **k: searches.append(1) or detect(*a, **k))
+    assert lmkbook.evaluate(model, Dataset(group)).errors.max() < 0.05
+    assert len(searches) == 1
+
+
+def test_evaluate_from_boxes_skips_the_face_detector(model, held_out, monkeypatch):
+    faces = held_out[:4].select("junior11")
+    boxes = [model.detect(sample.image)[0].box for sample in faces]
+    monkeypatch.setattr(model, "_search", None)
+    for start in boxes, "labels":
+        assert lmkbook.evaluate(model, faces, boxes=start).errors.max() < 0.06
+    with pytest.raises(InputError, match="a box for each of the 4 faces"):
+        lmkbook.evaluate(model, faces, boxes=boxes[:3])
+
+
+def test_the_benchmark_s_measures_equal_their_definitions(rng):
+    truths = rng.uniform(0, 200, (50, 68, 2))
+    truths[:, 36:42, 0] -= 300
+    predicted = truths + rng.normal(size=truths.shape) * rng.uniform(0, 40, (50, 1, 1))
+    predicted[0] = np.nan
+    names = lmkbook.POINTS + lmkbook.SUBSETS["ibug68"]
+    faces = Dataset(
+        Sample(str(i), str(i), "", with_our_points(s), names) for i, s in enumerate(truths)
+    )
+    answers = np.array([with_our_points(shape) for shape in predicted])
+    distances = np.linalg.norm(predicted - truths, axis=2).mean(axis=1)
+    nme = distances / np.linalg.norm(truths[:, 36] - truths[:, 45], axis=1)
+    thresholds = np.linspace(0, 0.1, 2001)
+    ced = np.array([np.mean(nme < threshold) for threshold in thresholds])
+
+    report = score(faces, answers)
+    summary = report.summary()
+    assert (summary["normalisation"], summary["missed"]) == ("inter-ocular", 1)
+    assert "inter-ocular" in repr(report) and len(report.points) == 68
+    assert summary["nme"] == pytest.approx(nme[1:].mean())
+    assert summary["failure_rate"] == pytest.approx(1 - ced[-1]) and 0.1 < ced[-1] < 0.9
+    assert summary["auc"] == pytest.approx(np.trapezoid(ced, thresholds) / 0.1, abs=1e-3)
+    assert report.ced()[1] == pytest.approx(ced[::20])
+    centroids = truths[:, 36:42].mean(axis=1) - truths[:, 42:48].mean(axis=1)
+    inter_pupil = score(faces, answers, normalisation="inter-pupil")
+    assert inter_pupil.nme == pytest.approx(
+        np.nanmean(distances / np.linalg.norm(centroids, axis=1))
+    )
 
 
 def test_every_face_missed_and_names_stay_text():

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lmkbook import POINTS, SUBSETS
+from lmkbook.detection.haar import find_faces
 from lmkbook.faces import frames
 from lmkbook.faces.degrade import bend
 from lmkbook.faces.descriptors import edge_channels, pool_edges
-from lmkbook.faces.finder import find_faces
 from lmkbook.faces.points import mirror_order, mirror_shape, shape_size
 from lmkbook.faces.shape_prior import ShapePrior, complete_shapes, mean_shift
 
@@ -37,6 +37,12 @@ def test_mirroring_swaps_names(sample):
         assert mirrored[name] == pytest.approx([223 - x, y])
     assert mirror_order(["0", "1"]) is None
     assert mirror_order(["left_ear", "nose_tip"]) is None
+
+
+def test_a_point_on_the_midline_is_its_own_twin_whatever_its_name():
+    names, shape = ["left_ear", "right_ear", "chin"], np.array([[90.0, 40], [10, 40], [52, 95]])
+    assert mirror_order(names, shape).tolist() == [1, 0, 2]
+    assert mirror_order(names, shape + [[0, 0], [0, 0], [30, 0]]) is None
 
 
 def test_size_without_pupils_is_half_the_diagonal():

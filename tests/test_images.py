@@ -57,7 +57,7 @@ def test_file_kinds_give_the_same_points(model, sample, tmp_path, run, name, mod
     [clean], [face] = model.detect(sample.image), model.detect(tmp_path / name)
     assert np.linalg.norm(face.shape - clean.shape, axis=1).mean() < 0.6
 
-    assert json.loads(run("detect", name).stdout)["faces"] == [face.to_dict()]
+    assert json.loads(run("detect", name, "--model", "sdm").stdout)["faces"] == [face.to_dict()]
     upload = {"name": name, "content": memoryview((tmp_path / name).read_bytes())}
     assert model.detect(uploaded([upload], None))[0].to_dict() == face.to_dict()
 

@@ -1,4 +1,4 @@
-"""Training, settings, saving and loading, for all three detectors."""
+"""Training, settings, saving and loading, for the detectors that train without PyTorch."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -59,11 +59,12 @@ def test_a_failed_save_leaves_the_old_file_whole(model, tmp_path, monkeypatch):
         file.write(b"half")
         raise KeyboardInterrupt
 
-    (tmp_path / "m.npz").write_bytes(b"old")
+    old = (RELEASED / "format1-sdm.npz").read_bytes()
+    (tmp_path / "m.npz").write_bytes(old)
     monkeypatch.setattr(np, "savez_compressed", interrupted)
     with pytest.raises(KeyboardInterrupt):
         model.save(tmp_path / "m.npz")
-    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [old]
 
 
 def test_a_failed_fit_leaves_the_model_as_it_was(train):

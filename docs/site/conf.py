@@ -10,6 +10,7 @@ html_theme = "sphinx_book_theme"
 nb_execution_mode = "off"  # the committed outputs are tested, and show each widget's still picture
 myst_enable_extensions = ["dollarmath", "amsmath"]
 myst_heading_anchors = 3
+autodoc_mock_imports = ["onnx", "torch"]
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 default_role = "literal"

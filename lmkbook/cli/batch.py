@@ -12,6 +12,8 @@ import cv2
 from PIL import Image
 
 from lmkbook.arrays import Pixels
+from lmkbook.detection import FaceDetector
+from lmkbook.detector import Detector
 from lmkbook.errors import InputError
 from lmkbook.faces.drawing import draw_faces
 from lmkbook.faces.face import Face
@@ -21,7 +23,22 @@ from lmkbook.files import FreshNames, files_under, remove_scratch, replacing
 from lmkbook.models import load_model
 from lmkbook.progress import progress
 
-_cached_model = cache(load_model)
+
+@dataclass(frozen=True)
+class Search:
+    """Which model to run, and how. It is what is sent to a worker, which loads the model itself."""
+
+    model: str | None
+    face_detector: FaceDetector | None = None
+    max_faces: int | None = None
+    min_face: int | None = None
+
+    def load(self) -> Detector:
+        model = load_model(self.model)
+        return model.set_params(face_detector=self.face_detector or model.face_detector)
+
+
+_cached_model = cache(Search.load)
 
 
 @dataclass(frozen=True)
@@ -41,9 +58,7 @@ def list_inputs(inputs: Sequence[str], draw: Path | None) -> list[tuple[str, lis
 
 def detect_all(
     inputs: Sequence[tuple[str, list[str]]],
-    model: str | None,
-    max_faces: int | None = None,
-    min_face: int | None = None,
+    search: Search,
     draw: Path | None = None,
     jobs: int | None = None,
 ) -> Iterator[Result]:
@@ -53,7 +68,7 @@ def detect_all(
     photos: list[tuple[str, Path | None]] = []
 
     def flush() -> Iterable[Result]:
-        tasks = [(path, model, max_faces, min_face, drawing) for path, drawing in photos]
+        tasks = [(path, search, drawing) for path, drawing in photos]
         photos.clear()
         return progress(_run(tasks, jobs), "Detecting", len(tasks))
 
@@ -64,7 +79,7 @@ def detect_all(
         for path in paths:
             if Path(path).suffix.lower() in VIDEO_SUFFIXES:
                 yield from flush()
-                yield from _detect_video(path, model, min_face, names)
+                yield from _detect_video(path, search, names)
             else:
                 suffix = ".png" if Path(path).suffix.lower() == ".png" else ".jpg"
                 photos.append((path, names.take(Path(path).stem, suffix) if names else None))
@@ -102,12 +117,10 @@ def _detect_in_worker(*task: Any) -> Result:
     return _detect_photo(*task)
 
 
-def _detect_photo(
-    path: str, model: str | None, max_faces: int | None, min_face: int | None, drawing: Path | None
-) -> Result:
+def _detect_photo(path: str, search: Search, drawing: Path | None) -> Result:
     try:
         photo = read_image(path)
-        faces = _cached_model(model).detect(photo, max_faces, min_face=min_face)
+        faces = _cached_model(search).detect(photo, search.max_faces, min_face=search.min_face)
         if drawing:
             _save(draw_faces(photo, faces), drawing)
     except InputError as error:
@@ -115,9 +128,7 @@ def _detect_photo(
     return Result(path, [face.without_thumbnail() for face in faces])
 
 
-def _detect_video(
-    path: str, model: str | None, min_face: int | None, names: FreshNames | None
-) -> Iterator[Result]:
+def _detect_video(path: str, search: Search, names: FreshNames | None) -> Iterator[Result]:
     latest: deque[Pixels] = deque(maxlen=1)
 
     def frames() -> Iterator[Pixels]:
@@ -126,7 +137,7 @@ def _detect_video(
             yield frame
 
     try:
-        for number, face in enumerate(_cached_model(model).track(frames(), min_face)):
+        for number, face in enumerate(_cached_model(search).track(frames(), search.min_face)):
             faces = [face] if face else []
             if names:
                 drawing = names.take(f"{Path(path).stem}-{number:06}", ".jpg")

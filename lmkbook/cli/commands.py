@@ -2,30 +2,38 @@
 
 import json
 import math
-import subprocess
 import sys
 from ast import literal_eval
 from collections.abc import Callable, Sequence
+from contextlib import chdir
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 import lmkbook
-from lmkbook.cli.batch import detect_all, list_inputs
+from lmkbook import lab
+from lmkbook.cli.batch import Search, detect_all, list_inputs
 from lmkbook.cli.outputs import FORMATS, Writer
 from lmkbook.cli.pts_folder import PtsFolder
 from lmkbook.datasets.crops import crop_faces
 from lmkbook.datasets.dataset import Dataset
 from lmkbook.datasets.named import READERS
+from lmkbook.detection import FACE_DETECTORS, FaceDetector
 from lmkbook.detector import MIN_FACE_LIMIT
 from lmkbook.errors import InputError
+from lmkbook.evaluation.errors import Normalisation
 from lmkbook.files import copy_book
 from lmkbook.models import DEFAULT_MODEL, DETECTORS
 from lmkbook.storage import check_model_path
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
+_face_detector_option = click.option(
+    "--face-detector",
+    type=click.Choice(list(FACE_DETECTORS)),
+    help="haar is Viola-Jones.  [default: the model's own]",
+)
 
 
 class _Group(click.Group):
@@ -51,6 +59,7 @@ def main() -> None:
 )
 @click.option("--max-faces", type=click.IntRange(1), help="Stop after this many.  [default: all]")
 @click.option("--min-face", type=click.IntRange(MIN_FACE_LIMIT), help="Smallest face, in pixels.")
+@_face_detector_option
 @click.option("--format", "form", type=click.Choice(FORMATS), default="json")
 @click.option("--out", type=FOLDER, help="With --format pts: write one file a face here.")
 @click.option("--draw", type=FOLDER, help="Write copies of the photos with their points here.")
@@ -60,6 +69,7 @@ def detect(
     model: str | None,
     max_faces: int | None,
     min_face: int | None,
+    face_detector: FaceDetector | None,
     form: str,
     out: Path | None,
     draw: Path | None,
@@ -71,7 +81,7 @@ def detect(
     names, listed = lmkbook.load_model(model).names_, list_inputs(inputs, draw)
     files = PtsFolder(out, [Path(path) for _, paths in listed for path in paths]) if out else None
     writer, failed = Writer(form, names, files), False
-    for result in detect_all(listed, model, max_faces, min_face, draw, jobs):
+    for result in detect_all(listed, Search(model, face_detector, max_faces, min_face), draw, jobs):
         error = result.error
         try:
             writer.write(result)
@@ -129,7 +139,7 @@ def train(method: str, out: str, settings: Sequence[str], **data: Any) -> None:
         raise InputError(f"--out {out}: that is a shipped model's name; write {out}.npz")
     check_model_path(out)  # fail now, not after the training
     dataset = _load("train", **data)
-    faces = crop_faces(dataset)
+    faces = crop_faces(dataset, model.face_detector)
     _name_them(
         "where no face was found (placed by their labels)", faces.photos[~faces.found].tolist()
     )
@@ -151,15 +161,35 @@ def _setting(text: str, defaults: dict[str, Any]) -> tuple[str, Any]:
 @main.command()
 @click.argument("model")
 @_dataset_options
-@click.option("--points", help="A subset such as me17, or names with commas.  [default: shared]")
+@click.option("--points", help="A subset, or names with commas.  [default: ibug68, or all shared]")
+@click.option(
+    "--normalisation",
+    type=click.Choice(get_args(Normalisation)),
+    help="[default: inter-ocular for ibug68, else inter-pupil]",
+)
+@click.option("--boxes", is_flag=True, help="Start from the box around each face's labels.")
+@_face_detector_option
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-def evaluate(model: str, points: str | None, as_json: bool, **data: Any) -> None:
+def evaluate(
+    model: str,
+    points: str | None,
+    normalisation: Normalisation | None,
+    boxes: bool,
+    face_detector: FaceDetector | None,
+    as_json: bool,
+    **data: Any,
+) -> None:
     """Measure a model on a data set. A missed face counts as a failure."""
     chosen = points.split(",") if points and "," in points else points
-    report = lmkbook.evaluate(lmkbook.load_model(model), _load("test", **data), chosen)
+    detector, faces = Search(model, face_detector).load(), _load("test", **data)
+    report = lmkbook.evaluate(detector, faces, chosen, normalisation, "labels" if boxes else None)
     _name_them("where no face was found", report.missed)
     if as_json:
-        click.echo(json.dumps(_finite({**report.summary(), "per_point": report.per_point()})))
+        curve = {
+            name: each.round(6).tolist() for name, each in zip(("error", "share"), report.ced())
+        }
+        details = {"per_point": report.per_point(), "ced": curve}
+        click.echo(json.dumps(_finite(report.summary() | details)))
     else:
         click.echo(report)
 
@@ -217,6 +247,6 @@ def book(folder: Path, launch: bool) -> None:
     click.echo(f"{folder}: {copied} files copied, {kept} already there and left alone.")
     if launch:
         if not (find_spec("jupyterlab") and find_spec("ipywidgets")):
-            raise InputError("to open the book, run `pip install jupyterlab ipywidgets jupytext`")
-        command = [sys.executable, "-m", "jupyterlab", "01_five_minutes.ipynb"]
-        sys.exit(subprocess.call(command, cwd=folder))
+            raise InputError("to open the book, run `pip install jupyterlab ipywidgets`")
+        with chdir(folder):
+            lab.launch(["01_five_minutes.ipynb"])

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 
 from lmkbook.arrays import BoolArray, FloatArray, Pixels
 from lmkbook.datasets.dataset import Dataset
-from lmkbook.errors import InputError
-from lmkbook.faces.finder import find_candidates, look_closer, search_harder
+from lmkbook.detection import FACE_DETECTORS, FaceDetector
+from lmkbook.errors import InputError, require
 from lmkbook.faces.frames import (
     FACE_SIZE,
     VIEW_CENTRE,
@@ -26,6 +25,7 @@ from lmkbook.faces.frames import (
 )
 from lmkbook.faces.points import mirror_order, mirror_shape, point_indices, point_names
 from lmkbook.progress import progress
+from lmkbook.settings import check
 
 # A crop is the 100×100 view, enlarged and with a margin, so that training can shift and turn it.
 CROP_SIZE = 210
@@ -45,7 +45,7 @@ class FaceCrops:
     subjects, photos : (faces,) arrays
         Who it is, and the name of the sample.
     found : (faces,) bool array
-        False where the finder missed, so that the frame had to come from the labels.
+        False where the face detector missed, so that the frame had to come from the labels.
     """
 
     crops: Pixels
@@ -77,7 +77,7 @@ class FaceCrops:
 
     def with_mirrors(self) -> "FaceCrops":
         """These faces followed by their mirror images, if the points' names allow it."""
-        if mirror_order(self.names) is None:
+        if mirror_order(self.names, np.nanmean(self.shapes, axis=0)) is None:
             return self
         twice = self[np.tile(np.arange(len(self)), 2)]
         twice.crops[len(self) :] = self.crops[..., ::-1]
@@ -85,8 +85,10 @@ class FaceCrops:
         return replace(twice, shapes=np.concatenate([self.shapes, mirrored]))
 
 
-def crop_faces(dataset: Dataset) -> FaceCrops:
+def crop_faces(dataset: Dataset, face_detector: FaceDetector = "network") -> FaceCrops:
     """Find and cut out each labelled face. Points that no face has are left out."""
+    require(dataset, Dataset, "crop_faces takes a Dataset, as from load_dataset(path)")
+    check("face_detector", face_detector, FaceDetector)
     dataset = dataset.select(dataset.labelled_names)
     dataset = dataset.where(lambda sample: np.unique(_known(sample.shape), axis=0).shape[0] >= 2)
     if not len(dataset):
@@ -101,7 +103,7 @@ def crop_faces(dataset: Dataset) -> FaceCrops:
 
     for i, sample in enumerate(progress(dataset, "Finding faces")):
         grey = Halvings(sample.grey)
-        if (frame := labelled_frame(grey, sample.shape)) is not None:
+        if (frame := labelled_frame(grey, sample.shape, face_detector)) is not None:
             cut(i, grey, frame)
             found[i] = True
 
@@ -116,19 +118,19 @@ def crop_faces(dataset: Dataset) -> FaceCrops:
     return FaceCrops(crops, shapes, dataset.subjects, photos, found, dataset.names)
 
 
-def labelled_frame(grey: Photo, shape: FloatArray) -> FloatArray | None:
-    """The finder's frame for the face that has these labels, or None if it misses that face."""
-    points = _known(shape)
-    min_face = max(0.8 * float(np.ptp(points, axis=0).max()), 20)
-    weak = []
-    for candidate in chain(find_candidates(grey, min_face), search_harder(grey, min_face)):
-        in_view = transform(invert(candidate.frame), points)
+def labelled_frame(
+    grey: Photo, shape: FloatArray, face_detector: FaceDetector
+) -> FloatArray | None:
+    """The detector's frame for the face that has these labels, or None if it misses that face."""
+    points, finder = _known(shape), FACE_DETECTORS[face_detector]
+    looks = []
+    for detection in finder.scan(grey, max(0.8 * float(np.ptp(points, axis=0).max()), 20)):
+        in_view = transform(invert(detection.frame), points)
         if np.ptp(in_view, axis=0).max() > 20 and np.abs(in_view.mean(axis=0) - 50).max() < 25:
-            confirmed = look_closer(grey, candidate.frame)
-            if confirmed.votes >= 10:
-                return confirmed.frame
-            weak.append(confirmed)  # often a box of the wrong size, with a better one to come
-    return max(weak, key=lambda each: each.votes).frame if weak else None
+            looks.append(finder.look_again(grey, detection.frame))
+            if looks[-1].score >= 0.5:  # a weaker one is often of the wrong size
+                break
+    return max(looks, key=lambda look: look.score).frame if looks else None
 
 
 def _known(shape: FloatArray) -> FloatArray:
@@ -136,7 +138,7 @@ def _known(shape: FloatArray) -> FloatArray:
 
 
 def _typical_shape(labels: FloatArray, in_views: FloatArray) -> FloatArray:
-    """Where the points usually lie in the view, even if the finder saw too few faces to tell."""
+    """Where the points usually lie in the view, even if too few faces were found to tell."""
     if len(in_views) > len(labels) / 10 and not np.isnan(in_views).all(axis=0).any():
         return np.nanmedian(in_views, axis=0)
     centred = np.array([(s - _known(s).mean(axis=0)) / np.ptp(_known(s), 0).max() for s in labels])

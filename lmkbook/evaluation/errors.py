@@ -6,15 +6,23 @@ is an infinite error.
 
 import warnings
 from collections.abc import Callable, Sequence
+from typing import Literal
 
 import numpy as np
 
 from lmkbook.arrays import FloatArray
-from lmkbook.faces.points import PUPILS, point_indices, shape_size
+from lmkbook.faces.points import eye_points, point_indices, shape_size
+
+Normalisation = Literal["inter-pupil", "inter-ocular"]
 
 
-def residuals(predicted: FloatArray, truth: FloatArray, names: Sequence[str]) -> FloatArray:
-    """Each point's miss as a complex number, in units of the vector from right pupil to left.
+def residuals(
+    predicted: FloatArray,
+    truth: FloatArray,
+    names: Sequence[str],
+    normalisation: Normalisation = "inter-pupil",
+) -> FloatArray:
+    """Each point's miss as a complex number, in units of the vector from right eye to left.
 
     The real part runs along the line of the eyes, and the imaginary part down the face. Without
     pupils the unit is `shape_size`, along the photo's x axis.
@@ -22,14 +30,17 @@ def residuals(predicted: FloatArray, truth: FloatArray, names: Sequence[str]) ->
     Parameters
     ----------
     predicted, truth : (faces, points, 2) arrays
+    normalisation
+        Whether that vector joins the pupils, or the outer corners of the eyes.
 
     Returns
     -------
     (faces, points) complex array
     """
     unit = shape_size(truth, names).astype(complex)
-    if set(PUPILS) <= set(names):
-        right, left = (truth[:, point_indices(names, PUPILS)] @ [1, 1j]).T
+    eyes = eye_points(names, outer=normalisation == "inter-ocular")
+    if {*eyes[0], *eyes[1]} <= set(names):
+        right, left = (truth[:, point_indices(names, eye)].mean(axis=1) @ [1, 1j] for eye in eyes)
         unit = np.where(np.abs(left - right) > 0, left - right, unit)
     with np.errstate(invalid="ignore", divide="ignore"):
         misses = (predicted - truth) @ [1, 1j] / unit[:, None]
@@ -63,6 +74,11 @@ def point_figures(errors: FloatArray) -> dict[str, float]:
 def cumulative_curve(errors: FloatArray, thresholds: FloatArray) -> FloatArray:
     """The share of the errors that lie below each threshold."""
     return np.searchsorted(np.sort(errors), thresholds) / len(errors)
+
+
+def area_under_curve(errors: FloatArray, threshold: float = 0.1) -> float:
+    """The area under the cumulative curve up to `threshold`, as a share of the most possible."""
+    return float(np.mean(1 - np.minimum(errors / threshold, 1)))
 
 
 def wilson_interval(successes: float, trials: int, z: float = 1.96) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""Run a model on a data set and report how well it did."""
+"""How well a system's points agree with the labels."""
 
 import html
 from collections.abc import Sequence
@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lmkbook.arrays import FloatArray
-from lmkbook.datasets.dataset import Dataset, Sample
-from lmkbook.detector import Detector
-from lmkbook.errors import InputError
+from lmkbook.datasets.dataset import Dataset
+from lmkbook.errors import InputError, require
 from lmkbook.evaluation import errors as measures
-from lmkbook.faces.face import Face
-from lmkbook.faces.points import PUPILS, point_indices, point_names
-from lmkbook.progress import progress
+from lmkbook.evaluation.errors import Normalisation
+from lmkbook.faces.points import IBUG68, PUPILS, eye_points, point_indices, point_names
+from lmkbook.settings import check
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
-    """Errors as shares of the pupil distance. A missed face has an infinite error.
+    """Errors as shares of a distance between the eyes. A missed face has an infinite error.
 
     Attributes
     ----------
@@ -33,6 +32,8 @@ class Report:
     points : tuple of str
         The points that are scored.
     confidences : (faces,) array
+    normalisation : "inter-pupil" or "inter-ocular"
+        The second is the distance between the eyes' outer corners, which is about 1.4 times longer.
     """
 
     dataset: Dataset
@@ -40,12 +41,14 @@ class Report:
     points: tuple[str, ...]
     confidences: FloatArray
     label: str = "model"
+    normalisation: Normalisation = "inter-pupil"
 
     @cached_property
     def residuals(self) -> FloatArray:
         """Each scored point's miss, as a (faces, points) complex array: see `errors.residuals`."""
-        misses = measures.residuals(self.predicted, self.dataset.shapes, self.dataset.names)
-        return misses[:, point_indices(self.dataset.names, self.points)]
+        truth, names = self.dataset.shapes, self.dataset.names
+        misses = measures.residuals(self.predicted, truth, names, self.normalisation)
+        return misses[:, point_indices(names, self.points)]
 
     @property
     def point_errors(self) -> FloatArray:
@@ -54,7 +57,7 @@ class Report:
 
     @property
     def errors(self) -> FloatArray:
-        """Each face's mean error. On the points of "me17" this is the me17 measure."""
+        """Each face's normalised mean error (NME). On the points of "me17", the me17 measure."""
         return measures.photo_errors(self.point_errors)
 
     @property
@@ -70,6 +73,28 @@ class Report:
     @property
     def median_error(self) -> float:
         return float(np.median(self.errors))
+
+    @property
+    def nme(self) -> float:
+        """The mean of `errors` over the faces that were found, as benchmarks report it."""
+        return measures.point_figures(self.errors)["mean"]
+
+    @property
+    def unit(self) -> str:
+        """The length by which errors are divided, in words."""
+        if self.normalisation == "inter-ocular":
+            return "the inter-ocular distance"
+        has_pupils = any(set(each) <= set(self.dataset.labelled_names) for each in (PUPILS, IBUG68))
+        return "the pupil distance" if has_pupils else "half the diagonal of the points' box"
+
+    def auc(self, threshold: float = 0.1) -> float:
+        """The area under the cumulative error distribution up to `threshold`, from 0 to 1."""
+        return measures.area_under_curve(self.errors, threshold)
+
+    def ced(self, largest: float = 0.1, steps: int = 100) -> tuple[FloatArray, FloatArray]:
+        """The cumulative error distribution: errors, and the share of faces below each."""
+        thresholds = np.linspace(0, largest, steps + 1)
+        return thresholds, measures.cumulative_curve(self.errors, thresholds)
 
     def under(self, threshold: float = 0.1) -> float:
         """The share of all faces whose error is below `threshold`."""
@@ -89,7 +114,8 @@ class Report:
     def select(self, points: str | Sequence[str]) -> "Report":
         """The report for some of the scored points, such as "me17"."""
         point_indices(self.points, points)
-        return score(self.dataset, self.predicted, points, self.confidences, self.label)
+        same = self.confidences, self.label, self.normalisation
+        return score(self.dataset, self.predicted, points, *same)
 
     def per_point(self) -> dict[str, dict[str, float]]:
         """Each point's figures, by name: see `errors.point_figures`."""
@@ -97,10 +123,12 @@ class Report:
 
     def summary(self) -> dict[str, Any]:
         """The main figures as plain values. Shares and errors are fractions."""
-        has_pupils = set(PUPILS) <= set(self.dataset.labelled_names)
         return {
             "images": len(self.dataset),
             "missed": len(self.missed),
+            "nme": self.nme,
+            "auc": self.auc(0.1),
+            "failure_rate": 1 - self.under(0.1),
             "under_10": self.under(0.1),
             "under_10_interval": self.under_interval(0.1),
             "under_5": self.under(0.05),
@@ -108,28 +136,33 @@ class Report:
             "median_error_interval": self.median_interval(),
             "corrected_median_error": float(np.median(self.corrected_errors)),
             "corrected_under_10": float(np.mean(self.corrected_errors < 0.1)),
-            "unit": "the pupil distance" if has_pupils else "half the diagonal of the points' box",
+            "normalisation": self.normalisation,
+            "unit": self.unit,
             "points": list(self.points),
         }
 
     def plot(self, ax: "Axes | None" = None, corrected: bool = False, **style: Any) -> "Axes":
-        """Draw the cumulative error curve."""
+        """Draw the cumulative error distribution (CED)."""
         from lmkbook.plots import error_curve
 
         errors = self.corrected_errors if corrected else self.errors
-        return error_curve(errors, ax, **{"label": self.label, **style})
+        return error_curve(errors, ax, **{"label": self.label, "unit": self.unit, **style})
 
     def _rows(self) -> list[tuple[str, str]]:
         s = self.summary()
         share = "{:.1%} (95% interval {:.1%} to {:.1%})".format
+        scored = "ibug68" if self.points == IBUG68 else ", ".join(self.points)
         return [
             ("faces", f"{s['images']}, of which {s['missed']} missed"),
+            ("mean error (NME)", f"{s['nme']:.2%} of those found"),
+            ("AUC up to 10%", f"{s['auc']:.3f}"),
+            ("failure rate at 10%", f"{s['failure_rate']:.1%}"),
             ("error under 10%", share(s["under_10"], *s["under_10_interval"])),
             ("error under 5%", f"{s['under_5']:.1%}"),
             ("median error", share(s["median_error"], *s["median_error_interval"])),
             ("offset-corrected median", f"{s['corrected_median_error']:.1%}"),
             ("errors are shares of", s["unit"]),
-            (f"{len(self.points)} points scored", ", ".join(self.points)),
+            (f"{len(self.points)} points scored", scored),
         ]
 
     def __repr__(self) -> str:
@@ -149,50 +182,36 @@ def score(
     points: str | Sequence[str] | None = None,
     confidences: FloatArray | None = None,
     label: str = "model",
+    normalisation: Normalisation | None = None,
 ) -> Report:
     """The report for any system's shapes (faces, points, 2), in the order of `dataset.names`.
 
-    A face with no label among `points` cannot be right or wrong, and is left out.
+    A face with no label among `points` cannot be right or wrong, and is left out. `evaluate`
+    explains the defaults.
     """
-    points = dataset.labelled_names if points is None else point_names(points)
-    point_indices(dataset.labelled_names, points)
-    labelled = np.flatnonzero(~np.isnan(dataset.select(points).shapes).all(axis=(1, 2)))
+    require(dataset, Dataset, "score takes a Dataset, as from load_dataset(path)")
+    if np.shape(predicted) != dataset.shapes.shape:
+        raise InputError(f"predicted has shape {np.shape(predicted)}, not {dataset.shapes.shape}")
+    points, normalisation = what_to_score(dataset, dataset.labelled_names, points, normalisation)
+    kept = np.flatnonzero(~np.isnan(dataset.select(points).shapes).all(axis=(1, 2)))
     confidences = np.full(len(dataset), np.nan) if confidences is None else confidences
-    return Report(dataset[labelled], predicted[labelled], points, confidences[labelled], label)
+    return Report(dataset[kept], predicted[kept], points, confidences[kept], label, normalisation)
 
 
-def evaluate(
-    model: Detector, dataset: Dataset, points: str | Sequence[str] | None = None
-) -> Report:
-    """Find each labelled face from its photo alone, and compare the points with the labels.
-
-    Parameters
-    ----------
-    points : subset name or list of names, optional
-        The default is every point that the model gives and the data set labels.
-    """
-    model.require_fit()
-    shared = [name for name in dataset.labelled_names if name in model.names_]
-    if not shared:
-        raise InputError(f"the model and {dataset.name} have no labelled point in common")
-    point_indices(shared, points or shared)
-    theirs, ours = point_indices(dataset.names, shared), point_indices(model.names_, shared)
-    predicted, confidences = np.full(dataset.shapes.shape, np.nan), np.zeros(len(dataset))
-    for i, sample in enumerate(progress(dataset, "Evaluating")):
-        if face := _labelled_face(model, sample):
-            predicted[i, theirs], confidences[i] = face.shape[ours], face.confidence
-    return score(dataset, predicted, points or shared, confidences, model.method)
-
-
-def _labelled_face(model: Detector, sample: Sample) -> Face | None:
-    """The first face found or, if that is someone else, the one whose box holds the labels."""
-    grey, centre = sample.grey, np.nanmean(sample.shape, axis=0)
-    for max_faces in 1, None:
-        faces = model.detect(grey, max_faces)
-        for face in faces:
-            x, y, width, height = face.box
-            if x <= centre[0] <= x + width and y <= centre[1] <= y + height:
-                return face
-        if not faces:
-            break
-    return None
+def what_to_score(
+    dataset: Dataset,
+    available: Sequence[str],
+    points: str | Sequence[str] | None,
+    normalisation: Normalisation | None,
+) -> tuple[tuple[str, ...], Normalisation]:
+    """Check a choice of points and normalisation. iBUG's points default to 300-W's own rules."""
+    if points is None:
+        points = IBUG68 if set(IBUG68) <= set(available) else available
+    point_indices(available, points)
+    if normalisation is None:
+        normalisation = "inter-ocular" if point_names(points) == IBUG68 else "inter-pupil"
+    check("normalisation", normalisation, Normalisation)
+    if normalisation == "inter-ocular":
+        for corner in eye_points(dataset.names, outer=True):
+            point_indices(dataset.labelled_names, corner)
+    return point_names(points), normalisation

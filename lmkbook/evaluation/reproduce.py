@@ -11,7 +11,7 @@ from pathlib import Path
 from joblib import Parallel, delayed
 
 from lmkbook.datasets.named import named_folder
-from lmkbook.detector import check_choice
+from lmkbook.errors import InputError
 from lmkbook.evaluation.experiments import junior, rapp, robustness, verdicts
 from lmkbook.evaluation.experiments.plan import QUICK, Job, Plan
 from lmkbook.evaluation.results import Row, Table
@@ -28,7 +28,7 @@ EXPERIMENTS = {
     "confidence": robustness.confidence_jobs,
 }
 _VERDICTS = {"rapp": verdicts.rapp_verdicts, "junior": verdicts.junior_verdicts}
-_NEEDS = {"junior": ["bioid"], "groups": ["muct"], "stress": ["muct"], "confidence": ["muct"]}
+_NEEDS = {"junior": ["bioid"], "groups": ["muct"], "stress": ["muct"], "confidence": ["300w"]}
 
 
 def reproduce(
@@ -44,7 +44,8 @@ def reproduce(
     """
     experiments, plan = experiments or list(EXPERIMENTS), QUICK if quick else Plan()
     for name in experiments:
-        check_choice("an experiment", name, list(EXPERIMENTS))
+        if name not in EXPERIMENTS:
+            raise InputError(f"an experiment is one of {', '.join(EXPERIMENTS)}, not {name!r}")
         for dataset in [] if quick else _NEEDS.get(name, ["muct", "bioid"]):
             named_folder(dataset)  # stop now if it is absent
     folder = Path(out, "quick") if quick else Path(out)

@@ -41,7 +41,7 @@ def animate(
         amount = min(rng.uniform(0.3, 1.3), 1)
         for side in "right", "left":
             image, shape = close_eye(image, shape, names, side, amount)
-    if rng.random() < 0.4:
+    if rng.random() < 0.4 and len(names) == len(POINTS):  # it would leave other points behind
         image, shape = open_mouth(image, shape, names, size * rng.uniform(0.04, 0.35), rng)
     return image, shape
 
@@ -61,7 +61,8 @@ def close_eye(
     stretched = ((y - upper + reach) / (reach + drop)).clip(0, 1)
     lid = _resample(image, x, y - drop * stretched)
     shape = shape.copy()
-    shape[top, 1] += np.interp(shape[top, 0], x[0], drop)
+    on_lid = np.isin(names, [f"{side}_eye_{part}" for part in ("top", 2, 3)])
+    shape[on_lid, 1] += np.interp(shape[on_lid, 0], x[0], drop)
     shape[pupil, 1] = max(shape[pupil, 1], (shape[pupil, 1] + shape[top, 1]) / 2)
     return blend(image, lid, (upper + drop - y + 1).clip(0, 1)), shape
 

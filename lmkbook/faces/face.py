@@ -1,11 +1,14 @@
 """What a detector returns for each face."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from lmkbook.arrays import Box, FloatArray, Pixels
+from lmkbook.errors import InputError
+from lmkbook.faces.points import point_indices
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,8 @@ class Face:
         The estimated probability that the mean error is under 10% of the pupil distance.
     thumbnail, thumbnail_frame
         A small view of the face and its frame, so that a Face need not keep the whole photo.
+    expected_errors : (points,) array or None
+        See `uncertainty`.
     """
 
     shape: FloatArray
@@ -31,22 +36,37 @@ class Face:
     confidence: float
     thumbnail: Pixels | None = field(default=None, repr=False)
     thumbnail_frame: FloatArray | None = field(default=None, repr=False)
+    expected_errors: FloatArray | None = field(default=None, repr=False)
 
     @property
     def points(self) -> dict[str, tuple[float, float]]:
         """The position (x, y) of each point, by name."""
         return {name: (x, y) for name, (x, y) in zip(self.names, self.shape.tolist())}
 
+    @property
+    def uncertainty(self) -> dict[str, float]:
+        """How far each point is expected to be from its true place, in pixels, by name."""
+        if self.expected_errors is None:
+            raise InputError("only a heatmap model, such as the default, gives uncertainties")
+        return dict(zip(self.names, self.expected_errors.tolist()))
+
+    def to_array(self, points: str | Sequence[str] | None = None) -> FloatArray:
+        """A (points, 2) array: of all, of some names, or of a subset such as "ibug68"."""
+        return self.shape[point_indices(self.names, self.names if points is None else points)]
+
     def to_dict(self) -> dict[str, Any]:
-        """The box, confidence and points as plain values, rounded for JSON."""
-        return {
+        """The box, confidence, points and any uncertainties as plain values, rounded for JSON."""
+        plain = {
             "box": np.round(self.box, 2).tolist(),
             "confidence": round(self.confidence, 4),
             "points": dict(zip(self.names, self.shape.round(2).tolist())),
         }
+        if self.expected_errors is not None:
+            plain["uncertainty"] = dict(zip(self.names, self.expected_errors.round(2).tolist()))
+        return plain
 
     def without_thumbnail(self) -> "Face":
-        """A copy of a few hundred bytes, for keeping or sending many."""
+        """A copy of a few kilobytes at most, for keeping or sending many."""
         return replace(self, thumbnail=None, thumbnail_frame=None)
 
     def __repr__(self) -> str:

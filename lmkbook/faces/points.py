@@ -41,7 +41,6 @@ IBUG68 = (
     *_across("upper_lip", 3), *_across("lower_lip", 2)[::-1],
     *_across("inner_upper_lip", 2), *_across("inner_lower_lip", 1)[::-1],
 )  # fmt: skip
-OUTER_CORNERS = ("right_eye_1", "left_eye_1")
 
 # The lines that drawings make of them. A closed one ends where it began.
 CONTOURS = tuple(
@@ -82,10 +81,29 @@ def point_names(points: str | Sequence[str]) -> tuple[str, ...]:
 
 def point_indices(names: Sequence[str], wanted: str | Sequence[str]) -> IntArray:
     """Where each wanted point stands among `names`."""
-    wanted = point_names(wanted)
-    if unknown := [name for name in wanted if name not in names]:
-        raise InputError(f"no point is called {unknown[0]!r}; there are {', '.join(names)}")
-    return np.array([names.index(name) for name in wanted], dtype=int)
+    if unknown := [name for name in point_names(wanted) if name not in names]:
+        subset = f", which {wanted} needs" * (isinstance(wanted, str) and wanted in SUBSETS)
+        raise InputError(f"no point is called {unknown[0]!r}{subset}; there are {', '.join(names)}")
+    return np.array([names.index(name) for name in point_names(wanted)], dtype=int)
+
+
+def eye_points(names: Sequence[str], outer: bool) -> tuple[Sequence[str], Sequence[str]]:
+    """The points whose means are the right and left pupil, or the eyes' outer corners.
+
+    With iBUG's points they are those of 300-W's rules, where a pupil is its eye's centroid.
+    """
+    if set(IBUG68) <= set(names):
+        return (IBUG68[36:37], IBUG68[45:46]) if outer else (IBUG68[36:42], IBUG68[42:48])
+    return (["right_eye_outer"], ["left_eye_outer"]) if outer else (PUPILS[:1], PUPILS[1:])
+
+
+def contours(names: Sequence[str]) -> tuple[list[IntArray], IntArray]:
+    """What to draw: the lines through these points, and the dots. With lines, only the pupils."""
+    if not set(IBUG68) <= set(names):
+        return [], np.arange(len(names))
+    joined = {*IBUG68, *POINTS} - set(PUPILS)
+    dots = [i for i, name in enumerate(names) if name not in joined]
+    return [point_indices(names, line) for line in CONTOURS], np.array(dots, dtype=int)
 
 
 def group_indices(names: Sequence[str]) -> dict[str, IntArray]:
@@ -96,21 +114,25 @@ def group_indices(names: Sequence[str]) -> dict[str, IntArray]:
     return {group: indices for group, indices in groups.items() if len(indices)}
 
 
-def mirror_order(names: Sequence[str]) -> IntArray | None:
+def mirror_order(names: Sequence[str], shape: FloatArray | None = None) -> IntArray | None:
     """For each point, the index of its mirror twin; None if some point's twin is not known.
 
-    Twins differ by the word "left" or "right". A point on the midline is its own twin: it is
-    one of ours, or has the word "centre" in its name.
+    Twins differ by the word "left" or "right". Beside such a pair, a point with neither word,
+    such as "chin", is its own twin. With an upright `shape`, it must also lie on the midline.
     """
     other_side = {"left": "right", "right": "left"}
-    order = []
-    for name in names:
-        words = name.split("_")
-        twin = "_".join(other_side.get(word, word) for word in words)
-        if twin not in names or (twin == name and name not in POINTS and "centre" not in words):
+    twins = ["_".join(other_side.get(word, word) for word in name.split("_")) for name in names]
+    if not set(twins) <= set(names):
+        return None
+    order = np.array([names.index(twin) for twin in twins])
+    alone = order == np.arange(len(order))
+    if alone.all():
+        return order if all(name in POINTS or "centre" in name for name in names) else None
+    if shape is not None:
+        off_midline = np.abs(shape[alone, 0] - shape[~alone, 0].mean())
+        if (off_midline > 0.15 * np.ptp(shape, axis=0).max()).any():
             return None
-        order.append(names.index(twin))
-    return np.array(order)
+    return order
 
 
 def mirror_shape(shape: FloatArray, names: Sequence[str], width: float) -> FloatArray:

@@ -6,8 +6,11 @@ import cv2
 import numpy as np
 
 from lmkbook.arrays import FloatArray, Pixels
-from lmkbook.faces.degrade import blend, blur, smooth_noise
+from lmkbook.faces.degrade import as_bytes, blend, blur, clutter, smooth_noise
 from lmkbook.faces.expressions import animate
+from lmkbook.faces.points import IBUG68, POINTS, PUPILS
+
+_MASK_EDGE = IBUG68[2:15]  # the jaw, from below one ear to below the other
 
 
 def vary(
@@ -17,7 +20,7 @@ def vary(
 
     Expressions need our 21 points, and glasses the pupils. Returns the photo and its new shape.
     """
-    pupils = [i for i, name in enumerate(names) if name in ("right_pupil", "left_pupil")]
+    pupils = [i for i, name in enumerate(names) if name in PUPILS]
     if rng.random() < 0.3 * amount:
         image, shape = animate(image, shape, names, rng)
     if len(pupils) == 2 and rng.random() < 0.25 * amount:
@@ -27,8 +30,46 @@ def vary(
     return image, shape
 
 
-def wear_glasses(image: Pixels, pupils: FloatArray, rng: np.random.Generator) -> Pixels:
-    """Draw spectacles before the two `pupils`, with a rim, its shadow, and at times a glare."""
+def cover(
+    image: Pixels, shape: FloatArray, names: Sequence[str], rng: np.random.Generator
+) -> Pixels:
+    """By chance, sunglasses or a mask, which need the pupils, and a close-up that cuts the face."""
+    at = dict(zip(names, shape))
+    if at.keys() >= set(PUPILS):
+        pupils = np.array([at[name] for name in PUPILS])
+        if rng.random() < 0.07:
+            image = wear_glasses(image, pupils, rng, tint=min(rng.uniform(0.6, 1.4), 1))
+        if rng.random() < 0.1:
+            image = wear_mask(image, pupils, [at[name] for name in _MASK_EDGE if name in at], rng)
+    if at.keys() >= set(POINTS) and rng.random() < 0.06:
+        for _ in range(5):
+            image = cut_off(image, shape, rng)
+    return image
+
+
+def wear_mask(
+    image: Pixels, pupils: FloatArray, edge: Sequence[FloatArray], rng: np.random.Generator
+) -> Pixels:
+    """Draw a mask over the nose and mouth, out to the points of `edge` if there are any."""
+    right, left = pupils @ [1, 1j]
+    usual = np.array([-0.5 + 0.5j, -0.4 + 1.2j, 1.7j, 0.5 + 1.9j, 1 + 1.7j, 1.4 + 1.2j, 1.5 + 0.5j])
+    outline = np.array(edge) @ [1, 1j] if len(edge) else right + (left - right) * usual
+    outline = np.append(outline, right + (left - right) * (0.5 + 1j * rng.uniform(0.1, 0.55)))
+    outline += (outline - outline.mean()) * rng.uniform(-0.04, 0.12)
+    outline += (
+        abs(left - right) * 0.05 * rng.random() * (rng.normal(size=(len(outline), 2)) @ [1, 1j])
+    )
+    corners = np.rint(np.column_stack([outline.real, outline.imag])).astype(np.int32)
+    mask = cv2.fillConvexPoly(np.zeros_like(image), cv2.convexHull(corners), (255,), cv2.LINE_AA)
+    folds = cv2.resize(rng.standard_normal((30, 4), np.float32), image.shape[::-1])
+    cloth = as_bytes(rng.uniform(10, 250) + 25 * rng.random() ** 2 * folds)
+    return blend(image, clutter(image.shape, rng) if rng.random() < 0.15 else cloth, mask / 255)
+
+
+def wear_glasses(
+    image: Pixels, pupils: FloatArray, rng: np.random.Generator, tint: float = 0
+) -> Pixels:
+    """Draw spectacles with a rim, its shadow, and at times a glare. A `tint` of 1 is opaque."""
     right, left = pupils @ [1, 1j]  # as complex numbers, so that a product turns and scales
     size, circle = abs(left - right), np.exp(2j * np.pi * np.linspace(0, 1, 41))
     squareness, width, height = rng.uniform([0.4, 0.36, 0.18], [1, 0.45, 0.36])
@@ -46,6 +87,8 @@ def wear_glasses(image: Pixels, pupils: FloatArray, rng: np.random.Generator) ->
     shadow = blur(np.roll(rim, round(size * rng.uniform(0, 0.12)), axis=0), 0.03 * size)
     glare = (smooth_noise(rim.shape, 30, rng) - rng.uniform(0, 3)).clip(0, 1) * glass
     shade = 255 * rng.random() ** 3
+    if tint:
+        image = blend(image, np.full_like(image, rng.uniform(0, 50)), glass * (tint / 255))
     for colour, mask in (0, 0.6 * shadow), (rng.uniform(150, 255), glare), (shade, rim):
         image = blend(image, np.full_like(image, colour), mask * (rng.uniform(0.5, 1) / 255))
     return image

@@ -3,23 +3,34 @@
 from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
 from lmkbook.arrays import FloatArray, Pixels
 from lmkbook.datasets.crops import FaceCrops
-from lmkbook.detector import Detector, check_choice
-from lmkbook.errors import InputError
+from lmkbook.detection import FaceDetector
+from lmkbook.detector import Detector
 from lmkbook.faces.frames import FACE_SIZE, Photo, transform, warp
 from lmkbook.faces.points import shape_size
 from lmkbook.faces.shape_prior import ShapePrior, fit_shape_prior
 from lmkbook.fdpca.cascade import Stage, boosted_stage, cascade_scores, fit_cascade, svm_stage
 from lmkbook.fdpca.clustering import Cluster, choose_clusters, find_clusters
-from lmkbook.fdpca.features import FEATURES, FeatureBank, cut_blocks, fit_bank, power_spectra
+from lmkbook.fdpca.features import FeatureBank, Features, cut_blocks, fit_bank, power_spectra
 from lmkbook.fdpca.illumination import tan_triggs
 from lmkbook.fdpca.prior import Ellipse, fit_ellipse
+from lmkbook.judged import JudgedDetector
 from lmkbook.progress import progress
+from lmkbook.settings import (
+    Count,
+    NonNegative,
+    PatchSize,
+    Positive,
+    PositiveCount,
+    Range,
+    Share,
+    check,
+)
 
 # Settings for the paper's methods and our controls, as in FDPCADetector(**VARIANTS["published"]).
 _PAPER: dict[str, Any] = {"ridge": 0, "signed": False, "prune": 0}
@@ -33,6 +44,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "pca": {"features": "pca"},
     "prior": {"features": "pixels", "stages": 0},
 }
+Decision = Literal["prior", "strongest"]
 _NEIGHBOURS = np.indices((3, 3)).reshape(2, -1).T - 1
 
 
@@ -58,12 +70,12 @@ class FDPCASteps:
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class FDPCADetector(Detector):
+class FDPCADetector(JudgedDetector):
     """For each point, DSNRs of filters on principal components, judged by a boosted cascade.
 
     The defaults add a ridge, the sign and pruning to the published method, which is
-    ``FDPCADetector(**VARIANTS["published"])``. `prune`, `stride`, `decision` and `passes` may be
-    changed after training.
+    ``FDPCADetector(**VARIANTS["published"])``. `prune`, `stride`, `decision`, `face_detector`
+    and `passes` may be changed after training.
 
     Parameters
     ----------
@@ -90,6 +102,8 @@ class FDPCADetector(Detector):
         Whether to apply Tan and Triggs's correction.
     decision : "prior" or "strongest"
         Let the shape prior choose among the clusters, or take each point's strongest.
+    face_detector : "network" or "haar"
+        What finds the faces, in training and in `detect`.
 
     Attributes
     ----------
@@ -101,25 +115,26 @@ class FDPCADetector(Detector):
 
     method = "fdpca"
 
-    block_size: int = 25
-    features: str = "dsnr"
-    components: int = 50
-    component_prior: float | None = None
-    ridge: float = 10
+    block_size: PatchSize = 25
+    features: Features = "dsnr"
+    components: PositiveCount = 50
+    component_prior: Share | None = None
+    ridge: NonNegative = 10
     signed: bool = True
-    classifier: str = "boost"
-    stages: int = 2
-    trees: int = 70
-    depth: int = 3
-    negatives_per_face: int = 60
-    negatives_ratio: float = 1
-    coverage: float = 1
-    prune: float = 0.4
-    stride: int = 1
+    classifier: Literal["boost", "svm"] = "boost"
+    stages: Count = 2
+    trees: PositiveCount = 70
+    depth: PositiveCount = 3
+    negatives_per_face: PositiveCount = 60
+    negatives_ratio: Positive = 1
+    coverage: Share = 1
+    prune: NonNegative = 0.4
+    stride: Annotated[int, Range("that is 1 or 2", lambda value: value in (1, 2))] = 1
     illumination: bool = True
-    decision: str = "prior"
-    passes: int = 1
-    random_state: int = 0
+    decision: Decision = "prior"
+    face_detector: FaceDetector = "network"
+    passes: PositiveCount = 1
+    random_state: Count = 0
 
     ellipses_: list[Ellipse] = field(init=False)
     banks_: list[FeatureBank] = field(init=False)
@@ -127,11 +142,6 @@ class FDPCADetector(Detector):
     prior_: ShapePrior = field(init=False)
 
     def _fit(self, faces: FaceCrops, rng: np.random.Generator) -> None:
-        check_choice("features", self.features, FEATURES)
-        check_choice("classifier", self.classifier, ("boost", "svm"))
-        check_choice("decision", self.decision, ("prior", "strongest"))
-        if self.block_size < 3:
-            raise InputError(f"block_size must be 3 or more, not {self.block_size}")
         images = np.array([self._correct(view) for view in faces.views])
         reach = 0.1 * shape_size(faces.shapes, faces.names)
         self.prior_ = fit_shape_prior(faces.shapes)
@@ -171,8 +181,7 @@ class FDPCADetector(Detector):
 
     def steps(self, view: Pixels) -> FDPCASteps:
         """Classify every candidate of a 100×100 view, cluster, and choose a shape."""
-        check_choice("decision", self.decision, ("prior", "strongest"))
-        check_choice("stride", self.stride, (1, 2))
+        check("decision", self.decision, Decision)
         corrected = self._correct(view)
         maps = self._score_maps(corrected)
         clusters = [find_clusters(score_map) for score_map in maps]
@@ -189,7 +198,9 @@ class FDPCADetector(Detector):
         numbers = [ellipse.candidates(self.stride) @ [1, FACE_SIZE] for ellipse in self.ellipses_]
         used = np.flatnonzero(np.bincount(np.concatenate(numbers)))
         blocks = cut_blocks(
-            corrected, np.column_stack(np.divmod(used, FACE_SIZE)[::-1]), self.block_size
+            corrected,
+            np.column_stack(np.divmod(used, FACE_SIZE)[::-1]),
+            self.settings_["block_size"],
         )
         powers = power_spectra(blocks)
         for point, own in enumerate(numbers):
@@ -206,7 +217,7 @@ class FDPCADetector(Detector):
         return maps.reshape(-1, FACE_SIZE, FACE_SIZE)
 
     def _correct(self, view: Pixels) -> FloatArray:
-        return tan_triggs(view) if self.illumination else view / np.float32(25.5)
+        return tan_triggs(view) if self.settings_["illumination"] else view / np.float32(25.5)
 
     def _hurried(self) -> Detector:
         return copy(self).set_params(stride=2)

@@ -6,6 +6,7 @@ Parseval's theorem the output's energy is one dot product with the block's power
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -19,7 +20,7 @@ from lmkbook.fdpca.filters import (
     principal_components,
 )
 
-FEATURES = ("dsnr", "original", "pca", "pixels")
+Features = Literal["dsnr", "original", "pca", "pixels"]
 
 
 def cut_blocks(image: FloatArray, positions: IntArray, size: int) -> FloatArray:

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
+from typing import Annotated, Literal, get_args
 
 import numpy as np
 
 from lmkbook.arrays import FloatArray, IntArray, Pixels
 from lmkbook.datasets.crops import FaceCrops
-from lmkbook.detector import Detector, check_choice
+from lmkbook.detection import FaceDetector
+from lmkbook.errors import InputError
 from lmkbook.faces.frames import Photo, transform, warp
 from lmkbook.faces.points import group_indices
 from lmkbook.faces.shape_prior import ShapePrior, complete_shapes, fit_shape_prior, mean_shift
+from lmkbook.judged import JudgedDetector
 from lmkbook.mkl.bootstrap import (
     Recipe,
     Round,
@@ -30,8 +33,20 @@ from lmkbook.mkl.validation import (
     map_candidates,
 )
 from lmkbook.progress import progress
+from lmkbook.settings import (
+    Count,
+    NonNegative,
+    PatchSize,
+    Positive,
+    PositiveCount,
+    Range,
+    Share,
+    check,
+)
 
-DECISIONS = ("best", "validation", "soft")
+Decision = Literal["best", "validation", "soft"]
+DECISIONS = get_args(Decision)
+_THREE = Range("and three in all", lambda values: len(values) == 3)
 
 
 @dataclass(frozen=True)
@@ -54,10 +69,10 @@ class MKLSteps:
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class MKLDetector(Detector):
+class MKLDetector(JudgedDetector):
     """One multi-kernel SVM a point, trained with a bootstrap, and a rule to choose among pixels.
 
-    `decision`, `sharpness`, `beam` and `passes` may be changed after training.
+    `decision`, `sharpness`, `beam`, `face_detector` and `passes` may be changed after training.
 
     Parameters
     ----------
@@ -81,6 +96,8 @@ class MKLDetector(Detector):
         For "validation": see `fit_mixture` and `best_valid_shape`.
     sharpness : float
         For "soft": a pixel's likelihood is exp(sharpness × score).
+    face_detector : "network" or "haar"
+        What finds the faces, in training and in `detect`.
     passes : int
         The paper makes one. A second looks again at the face as the first straightened it.
 
@@ -95,24 +112,25 @@ class MKLDetector(Detector):
 
     method = "mkl"
 
-    patch_sizes: Sequence[int] = Recipe.patch_sizes
-    C: float = Recipe.C
-    beta: tuple[float, ...] | None = None
-    rounds: int = 6
-    negatives: str = "bootstrap"
-    rings: Sequence[float] = Recipe.rings
-    shares: Sequence[float] = Recipe.shares
+    patch_sizes: Sequence[PatchSize] = Recipe.patch_sizes
+    C: Positive = Recipe.C
+    beta: Sequence[NonNegative] | None = None
+    rounds: Count = 6
+    negatives: Literal["bootstrap", "random"] = "bootstrap"
+    rings: Sequence[Positive] = Recipe.rings
+    shares: Annotated[Sequence[Positive], _THREE] = Recipe.shares
     alarm_score: float = Recipe.alarm_score
-    alarm_distance: float = Recipe.alarm_distance
-    alarms_per_face: int = Recipe.alarms_per_face
-    region_margin: int = 4
-    decision: str = "soft"
-    components: int = 3
-    coverage: float = 0.95
-    beam: int = 100
-    sharpness: float = 3
-    passes: int = 1
-    random_state: int = 0
+    alarm_distance: NonNegative = Recipe.alarm_distance
+    alarms_per_face: Count = Recipe.alarms_per_face
+    region_margin: Count = 4
+    decision: Decision = "soft"
+    components: PositiveCount = 3
+    coverage: Share = 0.95
+    beam: PositiveCount = 100
+    sharpness: NonNegative = 3
+    face_detector: FaceDetector = "network"
+    passes: PositiveCount = 1
+    random_state: Count = 0
 
     svms_: list[LinearMKL] = field(init=False)
     regions_: IntArray = field(init=False)
@@ -126,8 +144,10 @@ class MKLDetector(Detector):
         return np.array([svm.beta for svm in self.svms_])
 
     def _fit(self, faces: FaceCrops, rng: np.random.Generator) -> None:
-        check_choice("decision", self.decision, DECISIONS)
-        check_choice("negatives", self.negatives, ("bootstrap", "random"))
+        if self.beta is not None and (
+            len(self.beta) != len(self.patch_sizes) or not any(self.beta)
+        ):
+            raise InputError(f"beta is one weight for each patch size, not all 0, not {self.beta}")
         self.fit_shape_models(faces)
         self.regions_ = search_regions(faces.shapes, faces.names, self.region_margin)
         recipe = Recipe(**{each.name: getattr(self, each.name) for each in fields(Recipe)})
@@ -157,8 +177,8 @@ class MKLDetector(Detector):
 
     def steps(self, view: Pixels) -> MKLSteps:
         """Score a 100×100 view and decide on its shape."""
-        check_choice("decision", self.decision, DECISIONS)
-        maps = score_maps(view, self.svms_, self.regions_, self.patch_sizes)
+        check("decision", self.decision, Decision)
+        maps = score_maps(view, self.svms_, self.regions_, self.settings_["patch_sizes"])
         if self.decision == "soft":
             logs = maps - maps.max(axis=(1, 2), keepdims=True)
             logs *= max(self.sharpness, 1e-6)  # 0 × -inf would be NaN

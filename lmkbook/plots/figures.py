@@ -16,6 +16,7 @@ from lmkbook.datasets.dataset import Sample
 from lmkbook.evaluation.errors import cumulative_curve
 from lmkbook.faces.face import Face
 from lmkbook.faces.images import ImageSource, read_image
+from lmkbook.faces.points import contours
 from lmkbook.plots.style import COLOURS
 
 
@@ -52,11 +53,14 @@ def draw_box(ax: Axes, box: Box, colour: str = "sky", **style: Any) -> None:
 def show_faces(
     image: ImageSource, faces: Iterable[Face], ax: Axes | None = None, title: str = ""
 ) -> Axes:
-    """A photo with the box and points of each detected face."""
+    """A photo with the box, and the points or their contours, of each detected face."""
     ax = show_image(read_image(image), ax=ax, title=title)
     for face in faces:
         draw_box(ax, face.box)
-        draw_points(ax, face.shape)
+        lines, dots = contours(face.names)
+        for line in lines:
+            ax.plot(*face.shape[line].T, color=COLOURS["yellow"], lw=1, marker=".", ms=3)
+        draw_points(ax, face.shape[dots])
     return ax
 
 
@@ -94,14 +98,18 @@ def show_map(
 
 
 def error_curve(
-    errors: FloatArray, ax: Axes | None = None, largest: float = 0.2, **style: Any
+    errors: FloatArray,
+    ax: Axes | None = None,
+    largest: float = 0.2,
+    unit: str = "the pupil distance",
+    **style: Any,
 ) -> Axes:
     """The share of faces whose error is below each value. Misses keep it under 100%."""
     ax = ax or plt.gca()
     thresholds = np.linspace(0, largest, 401)
     ax.plot(thresholds, cumulative_curve(errors, thresholds), **style)
     ax.set(xlim=(0, largest), ylim=(0, 1.02), ylabel="Faces with a smaller error")
-    ax.set(xlabel="Mean point error (share of the pupil distance)")
+    ax.set(xlabel=f"Mean point error (share of {unit})")
     ax.set_xticks(np.linspace(0, largest, 5))
     ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
     ax.yaxis.set_major_formatter(PercentFormatter(1, 0))

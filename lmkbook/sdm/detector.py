@@ -7,16 +7,28 @@ import numpy as np
 
 from lmkbook.arrays import FloatArray, Pixels
 from lmkbook.datasets.crops import CROP_FRAME, FaceCrops
-from lmkbook.detector import Detector
-from lmkbook.errors import InputError
+from lmkbook.detection import FaceDetector
+from lmkbook.detector import Fit
 from lmkbook.faces.degrade import bend, degrade
-from lmkbook.faces.frames import VIEW_CENTRE, Photo, compose, jitter, similarity, transform
+from lmkbook.faces.frames import (
+    VIEW_CENTRE,
+    Photo,
+    compose,
+    frame_scale,
+    jitter,
+    similarity,
+    transform,
+)
 from lmkbook.faces.shape_prior import complete_shapes
 from lmkbook.faces.variety import vary
+from lmkbook.judged import JudgedDetector
 from lmkbook.progress import progress
 from lmkbook.sdm.features import nearby_features, stage_features
 from lmkbook.sdm.hidden import HiddenLayer, fit_hidden_layer
 from lmkbook.sdm.regression import local_regression, ridge_regression
+from lmkbook.settings import Count, NonNegative, Positive, PositiveCount
+
+STILL = 1.5  # pixels of the view: the last stages can follow a face that moves less
 
 
 @dataclass(frozen=True)
@@ -34,7 +46,7 @@ class Stage:
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class SDMDetector(Detector):
+class SDMDetector(JudgedDetector):
     """Supervised descent: each stage predicts, from the edges at the points, the error left.
 
     Parameters
@@ -59,7 +71,9 @@ class SDMDetector(Detector):
     variety : float
         Scales the share of copies that get a new expression, glasses or a cut: see `vary`.
     start_jitter : float
-        How far the starts stray from the finder's frame: see `jitter`.
+        How far the starts stray from the face detector's frame: see `jitter`.
+    face_detector : "network" or "haar"
+        What finds the faces, in training and in `detect`.
     passes : int
         How many times the whole cascade runs.
 
@@ -71,32 +85,27 @@ class SDMDetector(Detector):
     """
 
     method = "sdm"
-    is_quick = True
+    judge_spacing = 1
 
-    zooms: Sequence[float] = (0.27, 0.4, 0.6, 0.85, 1.2, 1.5)
-    grid: int = 4
-    cell: float = 3
-    neighbours: int | None = 3
-    units: int = 24
-    ridge: float = 16
-    copies: int = 5
-    spoil: float = 1.8
-    stretch: float = 0.3
-    variety: float = 1.3
-    start_jitter: float = 2.1
-    passes: int = 1
-    random_state: int = 0
+    zooms: Sequence[Positive] = (0.27, 0.4, 0.6, 0.85, 1.2, 1.5)
+    grid: PositiveCount = 4
+    cell: Positive = 3
+    neighbours: Count | None = 3
+    units: Count = 24
+    ridge: Positive = 16
+    copies: PositiveCount = 5
+    spoil: NonNegative = 1.8
+    stretch: NonNegative = 0.3
+    variety: NonNegative = 1.3
+    start_jitter: NonNegative = 2.1
+    face_detector: FaceDetector = "network"
+    passes: PositiveCount = 1
+    random_state: Count = 0
 
     stages_: list[Stage] = field(init=False)
     training_errors_: FloatArray = field(init=False)
 
     def _fit(self, faces: FaceCrops, rng: np.random.Generator) -> None:
-        if min(len(self.zooms), self.copies, self.grid, self.cell, self.ridge, *self.zooms) <= 0:
-            raise InputError("zooms, grid, cell, ridge and copies must all be above zero")
-        if self.neighbours is not None and self.neighbours < 0:
-            raise InputError(f"neighbours is None or at least 0, not {self.neighbours}")
-        if self.units < 0:
-            raise InputError(f"units is at least 0, not {self.units}")
         photos, truths = self._spoiled_copies(faces.with_mirrors(), rng)
         shapes = np.array([transform(self._start(rng), self.mean_shape_) for _ in photos])
         self.stages_, errors = [], [_mean_error(shapes, truths)]
@@ -129,7 +138,7 @@ class SDMDetector(Detector):
         return photos, truths
 
     def _start(self, rng: np.random.Generator) -> FloatArray:
-        """A frame as poor as those of the finder's cascade, which often misjudges size."""
+        """A frame as poor as those of Viola-Jones, which often misjudges size."""
         size = np.exp(0.04 * self.start_jitter * rng.normal())
         frame = compose(CROP_FRAME, similarity(size, centre=VIEW_CENTRE))
         return jitter(frame, self.start_jitter * rng.uniform(0.2, 1.3), rng)
@@ -155,23 +164,27 @@ class SDMDetector(Detector):
 
     def _descend(self, grey: Photo, shape: FloatArray, first: int = 0) -> FloatArray:
         path = [shape]
-        for zoom, stage in zip(self.zooms[first:], self.stages_[first:]):
+        for zoom, stage in zip(self.settings_["zooms"][first:], self.stages_[first:]):
             path.append(path[-1] + stage.step(*self._features(grey, path[-1], zoom)))
         return np.array(path)
 
     def _locate(self, grey: Photo, frame: FloatArray) -> FloatArray:
         return self.steps(grey, frame)[-1]
 
-    def follow(self, grey: Photo, shape: FloatArray) -> FloatArray:
-        """Run only the last three stages, from `shape` itself."""
-        if len(self.stages_) <= 3:
-            return super().follow(grey, shape)
-        return self._descend(grey, shape, first=-3)[-1]
+    def fit_next(self, grey: Photo, shape: FloatArray) -> Fit:
+        """Run only the last three stages, from `shape` itself, unless the face has moved."""
+        if len(self.stages_) > 3:
+            near = self._descend(grey, shape, first=-3)[-1]
+            moved = np.linalg.norm((near - shape).mean(axis=0)) / frame_scale(self.frame_of(shape))
+            if moved < STILL:
+                return Fit(near, self.judge_(grey, near))
+        return super().fit_next(grey, shape)
 
     def _features(
         self, grey: Photo, shape: FloatArray, zoom: float
     ) -> tuple[FloatArray, FloatArray]:
-        return stage_features(grey, shape, self.mean_shape_, zoom, self.grid, self.cell)
+        grid, cell = self.settings_["grid"], self.settings_["cell"]
+        return stage_features(grey, shape, self.mean_shape_, zoom, grid, cell)
 
 
 def _unsettle(shapes: FloatArray, truths: FloatArray, rng: np.random.Generator) -> FloatArray:

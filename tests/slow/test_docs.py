@@ -35,7 +35,9 @@ def test_python_examples_run(files, page):
 
 def test_command_examples_run(files, run):
     lines = "".join(blocks("docs/commands.md", "sh")).splitlines()
-    needs_outside = re.compile("fetch|reproduce|book |muct|mp4")  # these have tests of their own
+    needs_outside = re.compile(
+        "fetch|reproduce|book |muct|300w|mp4"
+    )  # these have tests of their own
     commands = [line.removeprefix("lmkbook ").split(">")[0] for line in lines]
     commands = [command for command in commands if not needs_outside.search(command)]
     assert len(commands) >= 5

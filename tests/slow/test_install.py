@@ -14,6 +14,8 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
+import lmkbook
+
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 LINES = (ROOT / "constraints.txt").read_text("utf-8").split()
@@ -25,7 +27,7 @@ from pathlib import Path
 photo = lmkbook.portrait()
 print(json.dumps({
     "from": lmkbook.__file__,
-    "faces": [len(lmkbook.load_model(m).detect(photo)) for m in ("mkl", "fdpca", "sdm")],
+    "faces": [len(lmkbook.load_model(m).detect(photo)) for m in lmkbook.models.DETECTORS],
     "practice": lmkbook.load_dataset("practice")[0].image.shape,
     "results": len(lmkbook.load_results("peers")),
     "chapters": copy_book(Path("chapters"))[0],
@@ -51,8 +53,8 @@ def test_the_wheel_holds_models_results_and_chapters(tmp_path):
         subprocess.check_output([sys.executable, "-c", PROGRAM], cwd=tmp_path, env=env)
     )
     assert Path(found["from"]).is_relative_to(tmp_path)
-    assert found["faces"] == [1, 1, 1] and found["practice"] == [224, 224, 3]
-    assert found["results"] == 15 and found["chapters"] == 30
+    assert found["faces"] == [1, 1, 1, 1] and found["practice"] == [224, 224, 3]
+    assert found["results"] == len(lmkbook.load_results("peers")) and found["chapters"] == 30
 
 
 def needs(extra, platform):

@@ -83,13 +83,14 @@ def test_ctrl_c_in_a_batch_leaves_only_whole_files(tmp_path, sample, jobs):
         assert file.stem.isdecimal() and np.array(Image.open(file)).shape == (900, 900, 3)
 
 
-def test_ctrl_c_in_training_keeps_the_old_model(tmp_path, sample):
+def test_ctrl_c_in_training_keeps_the_old_model(tmp_path, sample, model):
     Image.fromarray(sample.image).save(tmp_path / "a.png")
     (tmp_path / "unlabelled.png").touch()
     rows = [f"a.png,{i},{n},{x},{y}" for i in range(300) for n, (x, y) in sample.points.items()]
     (tmp_path / "labels.csv").write_text("\n".join(["image,face,point,x,y", *rows]))
-    (tmp_path / "m.npz").write_text("old")
+    model.save(tmp_path / "m.npz")
+    old = (tmp_path / "m.npz").read_bytes()
     before = set(tmp_path.iterdir())
     words = "train", "sdm", "labels.csv", "--out", "m.npz"
     interrupt(*words, cwd=tmp_path, once=lambda process: "unlabelled" in process.stderr.readline())
-    assert set(tmp_path.iterdir()) == before and (tmp_path / "m.npz").read_text() == "old"
+    assert set(tmp_path.iterdir()) == before and (tmp_path / "m.npz").read_bytes() == old

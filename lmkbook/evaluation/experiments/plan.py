@@ -40,20 +40,22 @@ class Job:
 
 @cache
 def faces(name: str, quick: bool) -> Dataset:
-    """The set "train" or "muct" (MUCT's training and test subjects), "bioid" or "bioid/3"."""
+    """MUCT's "train" part, the test part of "muct" or "300w", or "bioid" or "bioid/3"."""
     if quick:
-        seed = ["train", "muct", "bioid", "bioid/3"].index(name) + 1
+        seed = ["train", "muct", "bioid", "bioid/3", "300w"].index(name) + 1
         return practice_faces(12 if name in ("train", "bioid/3") else 6, 2, random_state=seed)
     if name.startswith("bioid"):
         return load_dataset("bioid")[:: 3 if name == "bioid/3" else 1]
-    return load_dataset("muct").part("train" if name == "train" else "test")
+    return (
+        load_dataset("muct").part("train") if name == "train" else load_dataset(name).part("test")
+    )
 
 
 @cache
 def crops(name: str, quick: bool, count: int | None = None, seed: int = 0) -> FaceCrops:
-    """A set, or `count` of its faces, found once in each worker."""
+    """A set, or `count` of its faces, found by Viola-Jones once in each worker."""
     dataset = faces(name, quick)
-    return crop_faces(dataset.sample(count, seed) if count else dataset)
+    return crop_faces(dataset.sample(count, seed) if count else dataset, "haar")
 
 
 def error_figures(errors: FloatArray) -> Row:

@@ -1,4 +1,4 @@
-"""For whom, and under what, the three detectors fail. All run from photo to points."""
+"""For whom, and under what, the shipped models fail. All run from photo to points."""
 
 from functools import partial
 from itertools import pairwise
@@ -7,14 +7,13 @@ import numpy as np
 
 from lmkbook.confidence import RIGHT
 from lmkbook.datasets.dataset import Sample
-from lmkbook.datasets.everyday import everyday
 from lmkbook.datasets.practice import practice_faces
 from lmkbook.evaluation.experiments.plan import Job, Plan, error_figures, faces
-from lmkbook.evaluation.report import evaluate
 from lmkbook.evaluation.results import Row
+from lmkbook.evaluation.running import evaluate
 from lmkbook.faces.degrade import add_noise, blur, occlude
-from lmkbook.faces.frames import jitter
-from lmkbook.faces.points import shape_size
+from lmkbook.faces.frames import fit_similarity, jitter
+from lmkbook.faces.points import POINTS, point_indices, shape_size
 from lmkbook.models import DETECTORS, load_model
 
 # Blur and occlusion are shares of the pupil distance, noise is in grey levels, tilt in degrees.
@@ -78,7 +77,7 @@ def _spoil(sample: Sample, stress: str, level: float, rng: np.random.Generator) 
 
 
 def transfer_jobs(plan: Plan) -> list[Job]:
-    return [Job(from_practice, {"model": model, "seed": 0}) for model in DETECTORS]
+    return [Job(from_practice, {"model": model, "seed": 0}) for model in ("mkl", "fdpca", "sdm")]
 
 
 def from_practice(plan: Plan, model: str, seed: int) -> list[Row]:
@@ -99,17 +98,19 @@ def confidence_jobs(plan: Plan) -> list[Job]:
 
 
 def confidence_bins(plan: Plan, model: str, seed: int) -> list[Row]:
-    """How often fits of each confidence are right, on MUCT's test subjects made `everyday`.
+    """How often fits of each confidence are right, on 300-W's test photos.
 
     Each face is fitted from a good, a poor and a bad frame, so that there are failures to find.
     """
     detector, rng, fits = load_model(model), np.random.default_rng(seed), []
-    for sample in everyday(faces("muct", plan.quick).sample(plan.sweep_faces, seed)):
-        grey, size = sample.grey, shape_size(sample.shape, sample.names)
+    ours = point_indices(detector.names_, POINTS)
+    for sample in faces("300w", plan.quick).select(POINTS):
+        grey, size = sample.grey, shape_size(sample.shape, POINTS)
+        frame = fit_similarity(detector.mean_shape_[ours], sample.shape)
         for amount in 1, 3, 6:
-            shape = detector.locate(grey, jitter(detector.frame_of(sample.shape), amount, rng))
-            error = np.nanmean(np.linalg.norm(shape - sample.shape, axis=1)) / size
-            fits.append((detector.judge_(grey, shape), error < RIGHT))
+            fit = detector.fit_frame(grey, jitter(frame, amount, rng))
+            error = np.nanmean(np.linalg.norm(fit.shape[ours] - sample.shape, axis=1)) / size
+            fits.append((fit.confidence, error < RIGHT))
     confidences, right = np.array(fits).T
     edges = [0, 0.1, 0.5, 0.9, 1]
     bins = np.digitize(confidences, edges[1:-1])

@@ -1,0 +1,1 @@
+"""Convolutional networks: PyTorch trains them, and ONNX Runtime runs them."""

@@ -1,0 +1,44 @@
+"""Turn a PyTorch module into a `Network`, which runs without PyTorch."""
+
+import logging
+import warnings
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+
+from lmkbook.deep.runtime import OPSET, Network, Node
+
+
+def export(module: torch.nn.Module, *shapes: tuple[int, ...]) -> Network:
+    """Trace a module on inputs of these shapes, in which a size of 0 stands for any."""
+    examples = tuple(torch.zeros([size or 64 for size in shape]) for shape in shapes)
+    free = [{i: torch.export.Dim.AUTO for i, size in enumerate(s) if not size} for s in shapes]
+    logging.getLogger("torch.onnx").setLevel("ERROR")  # it lists each optional package it lacks
+    module = module.eval().to(memory_format=torch.contiguous_format)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        program = torch.onnx.export(
+            module, examples, opset_version=OPSET, dynamic_shapes=free, verbose=False
+        )
+    assert program is not None
+    graph = program.model_proto.graph
+    return Network(
+        {each.name: list(shape) for each, shape in zip(graph.input, shapes)},
+        [each.name for each in graph.output],
+        [
+            Node(n.op_type, list(n.input), list(n.output), {a.name: _plain(a) for a in n.attribute})
+            for n in graph.node
+        ],
+        {each.name: _packed(onnx.numpy_helper.to_array(each)) for each in graph.initializer},
+    )
+
+
+def _plain(attribute: Any) -> Any:
+    value = onnx.helper.get_attribute_value(attribute)
+    return value.decode() if isinstance(value, bytes) else value
+
+
+def _packed(array: np.ndarray) -> np.ndarray:
+    """Half precision is enough for the large arrays, and halves the file."""
+    return array.astype(np.float16) if array.dtype.kind == "f" and array.ndim > 1 else array

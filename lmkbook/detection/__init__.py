@@ -1,0 +1,14 @@
+"""Face detection: where the faces are, how large, and how far they are rolled.
+
+A face detector is a module with two functions. `scan(grey, min_face)` yields a `Detection` for
+each place that may hold a face, the large ones first, and does no more work than is asked for.
+`look_again(grey, frame)` looks closely at one place, for a better frame and a surer score.
+"""
+
+from types import ModuleType
+from typing import Literal
+
+from lmkbook.detection import haar, network
+
+FaceDetector = Literal["network", "haar"]
+FACE_DETECTORS: dict[str, ModuleType] = {"network": network, "haar": haar}

@@ -1,0 +1,102 @@
+"""Find faces with one small convolutional network, run over an image pyramid.
+
+The network knows faces from 14 to 42 pixels wide, so the pyramid's levels can be an octave apart.
+For each cell of 8×8 pixels it gives a score, and the offset, size and roll of the face there.
+`scripts/train_face_detector.py` defines and trains it.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import cache
+
+import cv2
+import numpy as np
+
+from lmkbook.arrays import FloatArray, Pixels
+from lmkbook.deep.runtime import Network
+from lmkbook.detection.suppression import Detection, suppress
+from lmkbook.faces.contrast import local_contrast
+from lmkbook.faces.frames import FACE_SIZE, VIEW_CENTRE, Halvings, Photo, compose, similarity, warp
+from lmkbook.files import PRETRAINED
+from lmkbook.storage import read_model, rebuild
+
+STRIDE = 8
+SMALLEST, USUAL_SIZE = 14.5, 28  # a face's width in the pixels of a level
+PADDING = 6  # pixels around a level, for faces that the edge cuts
+TILE, MARGIN = 1024, 48  # a large level is run in tiles, which overlap by what a cell can see
+PLAIN = 2.5  # a lower score is often a face's at the wrong level, with a better one to come
+
+
+def scan(
+    grey: Photo, min_face: float | None = None, min_score: float | None = None
+) -> Iterator[Detection]:
+    """Yield the plain faces level by level, and then the doubtful ones. A face may come twice.
+
+    `min_face` is the smallest width to look for: by default 5% of the short side, or 20 pixels.
+    """
+    min_face, doubtful = min_face or max(0.05 * min(grey.shape), 20), []
+    for level, view in pyramid(grey, min_face / SMALLEST):
+        cells = cell_outputs(level)
+        # A level with few cells raises few false alarms, so it can afford a low threshold.
+        least = min(0.5 * math.log(cells[0].size) - 5.5, -1.5) if min_score is None else min_score
+        peaks = (cells[0] > least) & (cells[0] == cv2.dilate(cells[0], np.ones((3, 3))))
+        found = [_detection(cells[:, y, x], (x, y), view) for y, x in np.argwhere(peaks).tolist()]
+        found = [each for each in suppress(found) if each.box[2] > 0.8 * min_face]
+        doubtful += [each for each in found if each.score < PLAIN]
+        yield from sorted((each for each in found if each.score >= PLAIN), key=lambda e: -e.box[2])
+    yield from sorted(doubtful, key=lambda each: -each.score)
+
+
+def look_again(grey: Photo, frame: FloatArray) -> Detection:
+    """Look through the frame, where the face is upright and of the size that suits the network."""
+    middle, size = np.full(2, 4.0 * STRIDE), 8 * STRIDE
+    view = compose(frame, similarity(FACE_SIZE / 36, 0, VIEW_CENTRE - middle, middle))
+    cells = cell_outputs(warp(grey, view, (size, size)))[:, 3:6, 3:6]
+    cells[1:3] += np.indices((3, 3))[::-1] - 1  # all offsets now start from the middle cell
+    weights = 1 / (1 + np.exp(-cells[0].clip(-30, 0)))
+    mean = (cells * weights).sum(axis=(1, 2)) / weights.sum()
+    return Detection(_detection(mean, (4, 4), view).frame, float(cells[0].max()))
+
+
+def pyramid(grey: Photo, finest: float) -> Iterator[tuple[Pixels, FloatArray]]:
+    """Each padded level, and the matrix from its pixels to the photo's, the coarsest first.
+
+    A pixel of the last level is `finest` pixels of the photo. In the first, a face that more than
+    fills the photo is small enough to be found.
+    """
+    halvings = grey if isinstance(grey, Halvings) else Halvings(grey)
+    octaves = math.floor(math.log2(min(grey.shape) / (14 * finest)))
+    for scale in (finest * 2**octave for octave in range(octaves, -1, -1)):
+        halved = max(math.ceil(math.log2(scale / 1.6)), 0)
+        step = scale / 2**halved
+        level = cv2.resize(halvings[halved], None, None, 1 / step, 1 / step)
+        corner = (scale - 2**halved) / 2 - PADDING * scale
+        padded = cv2.copyMakeBorder(level, PADDING, PADDING, PADDING, PADDING, cv2.BORDER_REPLICATE)
+        yield padded, similarity(scale, shift=(corner, corner))
+
+
+def cell_outputs(level: Pixels) -> FloatArray:
+    """The network's (5, rows, columns) output. Cell (i, j) is centred on pixel (8i, 8j)."""
+
+    def tile(y: int, x: int) -> FloatArray:
+        top, left = min(y, MARGIN), min(x, MARGIN)
+        part = level[y - top : y + TILE + MARGIN, x - left : x + TILE + MARGIN]
+        cells = _network()(local_contrast(part)[None, None])[0][0]
+        return cells[:, top // STRIDE :, left // STRIDE :][:, : TILE // STRIDE, : TILE // STRIDE]
+
+    rows, columns = (range(0, side, TILE) for side in level.shape)
+    return np.concatenate([np.dstack([tile(y, x) for x in columns]) for y in rows], axis=1)
+
+
+def _detection(outputs: FloatArray, cell: tuple[int, int], view: FloatArray) -> Detection:
+    score, dx, dy, log_size, roll = outputs.tolist()
+    shift = STRIDE * np.array([cell[0] + dx, cell[1] + dy]) - VIEW_CENTRE
+    scale = USUAL_SIZE * math.exp(log_size) / FACE_SIZE
+    return Detection(
+        compose(view, similarity(scale, math.degrees(roll), shift, VIEW_CENTRE)), score
+    )
+
+
+@cache
+def _network() -> Network:
+    return rebuild(Network, read_model(PRETRAINED / "face_detector.npz")["network"])

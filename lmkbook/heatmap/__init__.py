@@ -1,0 +1,1 @@
+"""A heatmap network that finds the points, and a patch network that makes them precise."""

@@ -1,0 +1,44 @@
+"""What the two networks see."""
+
+import cv2
+import numpy as np
+
+from lmkbook.arrays import FloatArray
+from lmkbook.faces.contrast import local_contrast
+from lmkbook.faces.frames import Photo, compose, invert, similarity, transform, warp
+
+INPUT_SIZE, MAP_STRIDE = 80, 4
+PATCH_SIZE = 16
+ZOOMS = (0.6, 1.5)  # of the 100×100 view: each point has a wide patch and a sharp one
+_OFFSETS = (np.indices((PATCH_SIZE, PATCH_SIZE), np.float32)[::-1] - (PATCH_SIZE - 1) / 2).reshape(
+    2, 1, -1
+)
+
+
+def input_window(mean_shape: FloatArray) -> FloatArray:
+    """The matrix from the heatmap network's input to the 100×100 view: the points, and a margin."""
+    low, high = mean_shape.min(axis=0), mean_shape.max(axis=0)
+    side, middle = max(1.6 * float((high - low).max()), 100), np.full(2, (INPUT_SIZE - 1) / 2)
+    return similarity(side / INPUT_SIZE, 0, (low + high) / 2 - middle, middle)
+
+
+def whole_face(grey: Photo, view: FloatArray, max_step: float = 1.6) -> FloatArray:
+    """The heatmap network's input: a (1, 80, 80) array."""
+    return local_contrast(warp(grey, view, (INPUT_SIZE, INPUT_SIZE), max_step), 21)[None]
+
+
+def point_patches(grey: Photo, frame: FloatArray, shape: FloatArray) -> FloatArray:
+    """A patch at each zoom, centred on each point: (zooms, points, 16, 16).
+
+    `shape` is in the photo, and the patches are upright in `frame`.
+    """
+    aligned, patches = transform(invert(frame), shape).clip(-50, 150), []
+    for zoom in ZOOMS:
+        corner = zoom * aligned.min(axis=0) - PATCH_SIZE / 2
+        centres = (zoom * aligned - corner).astype(np.float32)
+        width, height = (centres.max(axis=0) + PATCH_SIZE / 2 + 1).astype(int).tolist()
+        view = compose(frame, similarity(1 / zoom, shift=corner / zoom))
+        picture = local_contrast(warp(grey, view, (width, height)), 21)
+        x, y = centres.T[..., None] + _OFFSETS
+        patches.append(cv2.remap(picture, x, y, cv2.INTER_LINEAR))
+    return np.array(patches).reshape(len(ZOOMS), -1, PATCH_SIZE, PATCH_SIZE)

@@ -1,0 +1,135 @@
+"""The face detectors, and each rule of the search."""
+
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import lmkbook
+from lmkbook import InputError
+from lmkbook.detection import FACE_DETECTORS, haar, network
+from lmkbook.detection.suppression import Detection, overlaps, suppress
+from lmkbook.detector import Fit
+from lmkbook.faces.frames import (
+    VIEW_CENTRE,
+    box_frame,
+    compose,
+    fit_similarity,
+    frame_angle,
+    frame_scale,
+    invert,
+    similarity,
+    transform,
+)
+
+BOXES = st.tuples(*[st.integers(0, 12)] * 2, *[st.integers(1, 12)] * 2)
+
+
+@given(BOXES, BOXES)
+def test_overlap_equals_a_count_of_pixels(first, second):
+    a, b = ({(x + i, y + j) for i in range(w) for j in range(h)} for x, y, w, h in (first, second))
+    assert overlaps(first, [second]) == (len(a & b) > min(len(a), len(b)) / 2)
+
+
+def test_suppression_keeps_the_best_and_what_only_a_dropped_one_covered():
+    chain = [Detection(box_frame((x, 0, 10, 10)), s) for x, s in [(4, 2), (0, 3), (8, 1)]]
+    assert [each.score for each in suppress(chain)] == [3, 1]
+
+
+@pytest.mark.parametrize("finest", [0.7, 1.3, 2.1, 5])
+def test_each_level_s_matrix_leads_back_to_the_photo(finest):
+    y, x = np.indices((300, 400))
+    spot = (255 * np.exp(-((x - 210) ** 2 + (y - 140) ** 2) / 1500)).astype(np.uint8)
+    levels = list(network.pyramid(spot, finest))
+    for level, view in levels:
+        centre = (np.indices(level.shape)[::-1] * level).sum(axis=(1, 2)) / level.sum()
+        assert transform(view, centre) == pytest.approx([210, 140], abs=0.1 * frame_scale(view))
+    assert frame_scale(levels[-1][1]) == pytest.approx(finest)
+
+
+def test_tiles_give_what_one_run_gives(rng, monkeypatch):
+    level = rng.integers(256, size=(150, 333), dtype=np.uint8)
+    whole = network.cell_outputs(level)
+    monkeypatch.setattr(network, "TILE", 64)
+    assert network.cell_outputs(level) == pytest.approx(whole, abs=1e-3)
+
+
+@pytest.mark.parametrize(("scale", "angle"), [(1, 0), (0.6, 40), (0.35, -25)])
+def test_the_network_gives_place_size_and_roll(model, sample, scale, angle):
+    posed = sample.transformed(scale, angle)
+    best = max(network.scan(posed.grey), key=lambda each: each.score)
+    gap = compose(invert(fit_similarity(model.mean_shape_, posed.shape)), best.frame)
+    assert transform(gap, VIEW_CENTRE) == pytest.approx(VIEW_CENTRE, abs=6)
+    assert frame_scale(gap) == pytest.approx(1, abs=0.12) and abs(frame_angle(gap)) < 10
+
+
+@pytest.mark.parametrize("finder", FACE_DETECTORS.values())
+def test_a_second_look_mends_a_frame_and_sees_through_a_false_one(finder, model, sample):
+    true = fit_similarity(model.mean_shape_, sample.shape)
+    frame, score = finder.look_again(sample.grey, compose(true, similarity(1.1, 0, (5, -12))))
+    assert transform(compose(invert(true), frame), VIEW_CENTRE) == pytest.approx(VIEW_CENTRE, abs=4)
+    assert score > 0 > finder.look_again(sample.grey, box_frame((0, 0, 50, 50))).score
+
+
+def search(monkeypatch, proposals, confidence):
+    """Run `detect` on given detections and fits. Returns the faces, and the frames fitted."""
+    model, fitted = lmkbook.load_model("mkl"), []
+
+    def fit_frame(grey, frame):
+        fitted.append(frame)
+        return Fit(transform(box_frame((20, 20, 50, 50)), model.mean_shape_), confidence)
+
+    scores = {box_frame(box).tobytes(): score for box, score in proposals.items()}
+    finder = SimpleNamespace(
+        scan=lambda *_: (Detection(box_frame(box), 0) for box in proposals),
+        look_again=lambda grey, frame: Detection(frame, scores[frame.tobytes()]),
+    )
+    monkeypatch.setitem(FACE_DETECTORS, "network", finder)
+    monkeypatch.setattr(model, "fit_frame", fit_frame)
+    return model.detect(np.zeros((200, 200))), fitted
+
+
+@pytest.mark.parametrize(
+    ("score", "confidence", "kept"), [(6, 0.2, 1), (-1, 0.999, 1), (1, 0.2, 0), (-1, 0.7, 0)]
+)
+def test_score_and_confidence_decide_together(monkeypatch, score, confidence, kept):
+    assert len(search(monkeypatch, {(20, 20, 50, 50): score}, confidence)[0]) == kept
+
+
+def test_no_fit_is_spent_on_a_hopeless_place_or_on_a_face_already_found(monkeypatch):
+    proposals = {(120, 20, 50, 50): -8, (20, 20, 50, 50): 9, (25, 25, 40, 40): 9}
+    faces, fitted = search(monkeypatch, proposals, 0.99)
+    assert len(faces) == len(fitted) == 1
+
+
+def test_a_doubtful_fit_is_tried_again_from_its_own_frame(monkeypatch):
+    [face], (_, second) = search(monkeypatch, {(10, 10, 60, 60): 9}, 0.6)
+    assert second == pytest.approx(box_frame(face.box), abs=1e-6)
+
+
+def test_doubtful_detections_come_last_and_small_levels_have_a_low_threshold(monkeypatch):
+    def cell_outputs(level):
+        cells = np.zeros((5, *-(-np.array(level.shape) // 8)), np.float32)
+        cells[0] = -9
+        cells[0, 1, 1] = 5 if len(level) > 200 else -3
+        return cells
+
+    monkeypatch.setattr(network, "cell_outputs", cell_outputs)
+    scores = [each.score for each in network.scan(np.zeros((400, 400), np.uint8))]
+    assert scores == [5, -3, -3, -3]  # of five levels, the second finest drops its -3
+
+
+def test_two_detections_that_end_on_one_face_give_it_once(monkeypatch):
+    faces, fitted = search(monkeypatch, {(0, 0, 50, 50): 9, (50, 50, 50, 50): 9}, 0.99)
+    assert (len(faces), len(fitted)) == (1, 2)
+
+
+def test_only_viola_jones_needs_opencv_4(model, sample, monkeypatch):
+    monkeypatch.delattr(cv2, "CascadeClassifier")
+    monkeypatch.setattr(haar, "_local", SimpleNamespace())
+    assert len(model.detect(sample.image)) == 1
+    with pytest.raises(InputError, match="`haar` extra"):
+        model.detect(sample.image, face_detector="haar")
