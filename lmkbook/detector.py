@@ -40,7 +40,7 @@ from lmkbook.settings import check
 from lmkbook.storage import write_model
 
 MIN_FACE_LIMIT = 10
-HOPELESS = -2.5  # a detection with a lower score is not worth a fit
+HOPELESS = -1.5  # a detection with a lower score is not worth a fit
 NEEDED = 0.5  # of its score plus the log-odds of the fit's confidence
 SURE = 0.9  # a fit with this much confidence needs no second opinion
 # Other programs' boxes differ from ours. Ways to try one: as it is, rolled, scaled and shifted.
