@@ -247,7 +247,7 @@ explore(
 )
 
 # %% [markdown]
-# The points follow a moderate turn, and the angle of the pupils agrees with the slider. Well before
+# The points follow a moderate turn, and the angle of the pupils agrees with the slider. By the time
 # the face lies on its side, it is lost. The search for a face learned from heads tilted by up to about
 # 60°, and nothing in it knows that a turned face is still a face.
 #

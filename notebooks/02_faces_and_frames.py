@@ -660,7 +660,7 @@ for method in "mkl", "fdpca", "sdm":
 
 # %% [markdown]
 # They carry a long way: all three detectors succeed on most real photos without having seen one,
-# though `mkl` falls behind on BioID. But 10% is a generous limit, as the next chapter shows. The
+# though `mkl` falls a little behind. But 10% is a generous limit, as the next chapter shows. The
 # shipped models learned from real photos, and are more precise (see
 # [chapter 13](13_do_the_papers_hold.ipynb)).
 

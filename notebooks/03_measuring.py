@@ -642,9 +642,9 @@ for system in peers:
     print(f"{system['system']:11}{system['missed']:6}{successes}{medians}")
 
 # %% [markdown]
-# By the raw median, all three of ours beat both libraries. But much of the libraries' error is a
+# By the raw median, all of ours beat both libraries. But much of the libraries' error is a
 # steady offset from BioID's labels. Once that is removed, their medians beat those of `mkl` and
-# `fdpca`, and come much closer to that of `sdm`. The raw figures alone would have misled us.
+# `fdpca`, and come much closer to those of `sdm` and `heatmap`. The raw figures alone would have misled us.
 # [Chapter 13](13_do_the_papers_hold.ipynb) has the full comparison.
 
 # %% [markdown]

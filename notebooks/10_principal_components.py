@@ -630,8 +630,8 @@ plt.show()
 # processor's rounding can change which trees are grown, and move an entry by that much. The large
 # gaps say three things.
 #
-# - **The published features are weak with these blocks.** On average they do only a little better
-#   than not looking at all.
+# - **The published features are weak with these blocks.** On average they do about as well
+#   as not looking at all.
 # - **The ridge and the sign each help**, and the ridge helps more. The package's detector uses
 #   both by default.
 # - **The control is about as good as the best filters.** This is no surprise. As the ridge
@@ -682,8 +682,8 @@ explore(
 print_table(experiment(13, [0, 10])[1])
 
 # %% [markdown]
-# The published features do a little better with the smaller block. With the sign but no ridge, the
-# corner of the mouth gains much more. So a choice that the paper leaves open can matter. But the
+# The published features do better with the smaller block, and on one point much better.
+# So a choice that the paper leaves open can matter. But the
 # published features still trail the mended ones and the control, which care little about the size.
 #
 # The paper claims that filters on principal components beat one filter on one pattern. Chapter 9

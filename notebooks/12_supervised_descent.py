@@ -792,14 +792,14 @@ def track_by_hand(video, threshold=0.5):
 
 
 # %% [markdown]
-# Our test video has 36 pictures. The person smiles, while the camera rolls over by 70° and back. Then
+# Our test video has 36 pictures. The person smiles, while the camera rolls over by 100° and back. Then
 # something blocks the view for three pictures, and the face returns in another place.
 
 # %%
 video, labels = [], []
 for t in range(36):
     shot = practice_face(person=5, look=Look(smile=np.sin(t / 5) ** 2))
-    roll = 70 * np.sin(np.pi * min(t, 24) / 24)
+    roll = 100 * np.sin(np.pi * min(t, 24) / 24)
     camera = similarity(1, roll, (-5 if t < 28 else -95, 0), centre=(112, 124))
     blocked = 25 <= t < 28
     video.append(
@@ -888,8 +888,9 @@ for band in lmkbook.load_results("confidence").where(model="sdm"):
 # %% [markdown]
 # `sdm` is well ahead of the two papers' detectors. Its raw median is also below the libraries', but
 # most of that lead is a matter of labelling habits. A smaller lead is left after the correction,
-# and MediaPipe succeeds slightly more often. The judge sorts real fits well: here all above 0.9 are
-# right, and none below 0.1.
+# and MediaPipe succeeds slightly more often. The networks of `heatmap`, the default model, do better
+# still. The judge sorts real fits well: nearly all above 0.9 are right, and few below 0.1. In between
+# it is too modest, as these photos are unlike those that it learned from.
 # [Chapter 13](13_do_the_papers_hold.ipynb) compares the three detectors further.
 
 # %% [markdown]

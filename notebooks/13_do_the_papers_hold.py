@@ -126,8 +126,8 @@ averages(summary, ["test_set", "decision"], "under_10", "under_5", "median_error
 # %% [markdown]
 # The pale bands, where wide enough to see, run from the lowest seed to the highest.
 #
-# **We do not reach the paper's 95% on BioID.** With its own decision we get about 88%, and with the
-# soft one about 93%. The finder's misses are not the cause: they are under 1% of these photos. On
+# **We do not reach the paper's 95% on BioID.** With its own decision we get about 87%, and with the
+# soft one about 92%. The finder's misses are not the cause: they are about 1% of these photos. On
 # MUCT we reach the figure for AR. But that test is kinder than the
 # paper's, since we also trained on MUCT.
 #
@@ -256,7 +256,7 @@ Table(
 #
 # With a shape model, these gaps shrink to a point or two. Validation throws out the false alarms that
 # the bootstrap teaches the SVM to avoid, and more. Without any bootstrap it reaches 97%, while the
-# bootstrap alone reaches 84%. Table III is for the whole system, so we find its order but not its
+# bootstrap alone reaches 83%. Table III is for the whole system, so we find its order but not its
 # gain of nine points. Mind that these scores are near the
 # ceiling. On harder photos the parts may matter more.
 #
@@ -292,8 +292,8 @@ rapp_verdicts.select("claim", "verdict", "figure")
 
 # %% [markdown]
 # The method works, its weights come out as published, and its bootstrap and pyramid do make better
-# point detectors. The shape model matters more, though. It lifts the share under 10% from 82% to
-# 99% on MUCT, and from 22% to 88% on BioID. The learning of
+# point detectors. The shape model matters more, though. It lifts the share under 10% from about 83% to
+# 98% on MUCT, and from 22% to 87% on BioID. The learning of
 # the weights, which gives the paper its title, makes no difference that we can measure.
 #
 # ## Júnior et al.: FD-PCA
@@ -350,7 +350,7 @@ averages(contiguous, ["variant"], "true_positive", "false_positive", "top1")
 lmkbook.load_results("junior_verdicts").select("claim", "verdict", "figure")
 
 # %% [markdown]
-# **The TP is reproduced,** at about 96%. So is the order on TP: FD-PCA, then the SVM, then FD-ori.
+# **The TP is reproduced,** at about 95%. So is the order on TP: FD-PCA, then the SVM, then FD-ori.
 # Our baselines do better than the paper's, so the lead is smaller. The last four rows of the table of
 # rates are ablations, which we come to below.
 #
@@ -446,7 +446,7 @@ for ax in left, right:
 plt.show()
 
 # %% [markdown]
-# The ridge adds about 17 percentage points, and the sign 7 or 8, with or without the other.
+# The ridge adds 15 to 17 percentage points, and the sign 5 to 7, with or without the other.
 # (`neither` is below `published`, which has the smaller block.) Pruning does not help top-1. Its
 # work shows in the table of rates: from `ridge and sign` to `default`, FP falls from 1.6% to 0.4%.
 #
@@ -492,7 +492,7 @@ def draw_peers(test_set, error):
 
 explore(
     draw_peers,
-    "Offset-corrected error curves on BioID for our four models, dlib and MediaPipe. The curves of heatmap, sdm and the two tools lie close together, ahead of mkl and fdpca.",
+    "Offset-corrected error curves on BioID for our four models, dlib and MediaPipe. The curve of heatmap leads, then come sdm and the two tools, and last mkl and fdpca.",
     test_set=choice(["bioid", "muct", "300w"]),
     error=choice(["corrected", "raw"]),
 )
@@ -512,27 +512,26 @@ Table(
 )
 
 # %% [markdown]
-# On BioID, `sdm` seems far ahead by the raw error. After the correction most of that lead is gone:
-# its median is 2.7%, against 3.1% for MediaPipe and 3.3% for dlib. So on a typical face `sdm` is
-# somewhat more precise than both. **On the harder faces MediaPipe is
-# better.** Its curve reaches the top first, and it misses no face, where we miss a few. The two
-# papers' detectors have a larger corrected median here than both tools, and a longer mean time.
+# On BioID, `heatmap` and `sdm` seem far ahead by the raw error. After the correction most of that
+# lead is gone: their medians are 2.6% and 2.7%, against 3.1% for MediaPipe and 3.3% for dlib. So on
+# a typical face both are somewhat more precise than the tools. On the harder faces MediaPipe overtakes
+# `sdm`, but not `heatmap`. The two papers' detectors have a larger corrected median than both tools,
+# and take longer.
 #
-# `sdm` is the quickest on BioID and MUCT. On `everyday` its mean time is a little over
-# MediaPipe's, since it searches on when it finds no sure face. It is the most precise on MUCT and
-# `everyday`, but those favour it. Keep these limits in mind.
+# Everyday photos spread the field. On `300w` the papers' detectors, which have seen only a studio,
+# fail on more than one face in ten. `heatmap` learned from everyday photos, and fails on none. dlib
+# misses twelve faces, but has the smallest median of all. Keep these limits in mind.
 #
 # - **BioID is the nearest to neutral ground,** though we saw its scores while we developed our
-#   models. They trained on other people from MUCT. `sdm` also
-#   trained on photos spoiled in the ways that `everyday` uses. The other tools had neither
-#   advantage.
+#   models. MUCT favours all of ours, and `300w` favours `heatmap`, which trained on other photos of
+#   those sets. dlib's model seems to have trained on these very test photos: it does no worse on them
+#   than on the set's training photos.
 # - **The labels have errors of their own.** They are part of every figure, so a gap of a tenth of a
 #   percentage point in the median says little.
-# - **The times are for one face,** on one machine. Our models stop at the first sure face, while
-#   dlib searches the whole photo.
-# - **The test asks only for what we can do.** dlib also marks the jaw and the whole outline of the
-#   lips. MediaPipe gives a dense mesh with depth, and is made for heads that turn much further. Our
-#   models give 21 points, and find no profiles. For such work, use MediaPipe.
+# - **The times are from one machine.** On BioID and MUCT our models stop at the first sure face,
+#   while dlib searches the whole photo. On `300w` every system looks for several faces.
+# - **The test asks only for what all can do.** MediaPipe gives a dense mesh with depth. Our models
+#   do not, and they find no profiles.
 #
 # ## Where the models fail
 #
@@ -589,14 +588,14 @@ Table(
 # %% [markdown]
 # Occlusion does most harm, and separates the models most. Noise does little. Blur seldom makes a
 # face fail, but it costs precision: in the stored table, the strongest blur doubles the median
-# error of `sdm`. Tilt costs only a few faces, even at 45°, since the finder sets a large face
+# error of `sdm`. Tilt costs only a few faces, even at 45°, since the finder sets a face
 # nearly upright before a detector sees it.
 #
 # The table also tells two kinds of failure apart. A *missed* face was not reported at all, and a
 # program can see that. The other failures are worse: points come back, and they are wrong.
 #
-# With 100 photos, gaps of a few faces may be luck. And `sdm` was trained on spoiled photos, and on
-# more of them. So this compares three shipped models, and not only three methods.
+# With 100 photos, gaps of a few faces may be luck. And `heatmap` and `sdm` were trained on
+# spoiled photos, and on more of them. So this compares shipped models, and not only methods.
 #
 # ### From practice faces to real ones
 #
@@ -634,7 +633,7 @@ for ax, by in zip(axes, ["glasses", "sex", "camera", "lighting"]):
     ax.set(title=by.title(), xlabel="(people)", xlim=(-0.5, len(own) - 0.5))
 axes[0].set(ylabel="Median error", ylim=(0, None))
 percent(axes[0].yaxis)
-axes[2].legend(loc="lower center")
+axes[3].legend(axes[2].lines, MODELS, loc="lower center", ncols=4)
 plt.show()
 
 people = Table(row for row in groups if row["by"] in ("glasses", "sex"))
@@ -689,8 +688,8 @@ averages(people, ["model", "by", "group"], "under_10", "median_error")
 #   better, and then plain PCA does as well.
 # - A rate that guessing can raise needs a second rate beside it. Shuffled folds flatter every
 #   method that learns a face's look.
-# - Compare tools by the offset-corrected error, on a set that none of them trained on. There `sdm`
-#   leads MediaPipe on a typical face, and trails it on hard ones.
+# - Compare tools by the offset-corrected error, on a set that none of them trained on. On BioID
+#   `heatmap` leads both tools. `sdm` leads on a typical face, and trails MediaPipe on hard ones.
 # - Accuracy is uneven, and only recorded groups can be checked. Test on your own users, with their
 #   consent.
 #
