@@ -15,7 +15,7 @@ def augment(
 ) -> tuple[Pixels, FloatArray]:
     """Another expression, build, cover, lighting and resolution. Hidden points stay NaN."""
     known, moved = ~np.isnan(shape).any(axis=1), shape.copy()
-    names = [names[i] for i in np.flatnonzero(known)]
+    names = np.array(names)[known].tolist()
     image, shape = vary(image, shape[known], names, 0.7, rng)
     if rng.random() < 0.5:
         image, shape = bend(image, shape, 0.7, rng)
