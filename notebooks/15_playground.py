@@ -281,7 +281,7 @@ def settings_of(model, **options):
 # %% [markdown]
 # ## Any detector
 #
-# The three shipped models, with their own settings. The sliders spoil the finder's box before the
+# The three models that we built, with their own settings. The sliders spoil the finder's box before the
 # detector sees it. The shift is in pixels of the view, and the turn is in degrees. With two *passes*, the
 # detector cuts a new view around its first answer, and looks again. The pictures show the last pass.
 #

@@ -115,6 +115,11 @@ def test_faces_are_found_down_to_a_twentieth_of_the_short_side(model, sample):
     assert face.box[2] == pytest.approx(40, abs=3)
 
 
+def test_a_tight_crowd_of_the_smallest_faces(model):
+    head = cv2.resize(lmkbook.portrait()[60:400, 90:430], (80, 80), interpolation=cv2.INTER_AREA)
+    assert len(model.detect(np.tile(head, (5, 8, 1)), min_face=48)) >= 36  # of 40
+
+
 def test_too_long_a_photo_is_refused(model, tmp_path):
     strip = np.zeros((2, 32_001), np.uint8)
     cv2.imwrite(str(tmp_path / "strip.png"), strip)

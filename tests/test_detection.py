@@ -119,7 +119,7 @@ def test_doubtful_detections_come_last_and_small_levels_have_a_low_threshold(mon
 
     monkeypatch.setattr(network, "cell_outputs", cell_outputs)
     scores = [each.score for each in network.scan(np.zeros((400, 400), np.uint8))]
-    assert scores == [5, -3, -3, -3]  # of five levels, the second finest drops its -3
+    assert scores == [5, -3, -3]  # of five levels, only the two coarsest keep their -3
 
 
 def test_two_detections_that_end_on_one_face_give_it_once(monkeypatch):

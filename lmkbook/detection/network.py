@@ -21,7 +21,8 @@ from lmkbook.files import PRETRAINED
 from lmkbook.storage import read_model, rebuild
 
 STRIDE = 8
-SMALLEST, USUAL_SIZE = 14.5, 28  # a face's width in the pixels of a level
+# A face's width in the pixels of a level. At 14, half the faces of a tight crowd are lost.
+SMALLEST, USUAL_SIZE = 17, 28
 PADDING = 6  # pixels around a level, for faces that the edge cuts
 TILE, MARGIN = 1024, 48  # a large level is run in tiles, which overlap by what a cell can see
 PLAIN = 2.5  # a lower score is often a face's at the wrong level, with a better one to come
