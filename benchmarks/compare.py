@@ -67,15 +67,17 @@ def timing(replies):
 
 
 def nearest_shape(system, reply, sample):
-    """Of the faces in a reply, the one at the labels, with NaN for the points that it lacks."""
+    """Of the faces in a reply, the one around the labels' centre, with NaN for what it lacks."""
     shapes = [PEERS.get(system, np.array)(np.array(face)) for face in reply["faces"]]
     shapes = [dict(zip(POINTS + IBUG68, shape)) for shape in shapes]
     shapes = [np.array([s.get(name, (np.nan,) * 2) for name in sample.names]) for s in shapes]
-    gaps = [np.nanmean(np.linalg.norm(shape - sample.shape, axis=1)) for shape in shapes]
-    is_found = (
-        gaps and min(gaps) < np.nanmax(np.nanmax(sample.shape, 0) - np.nanmin(sample.shape, 0)) / 2
-    )
-    return shapes[np.argmin(gaps)] if is_found else np.nan * sample.shape
+    centre = np.nanmean(sample.shape, axis=0)
+    shapes = [s for s in shapes if np.all((np.nanmin(s, 0) < centre) & (centre < np.nanmax(s, 0)))]
+
+    def gap(shape):
+        return np.nanmean(np.linalg.norm(shape - sample.shape, axis=1))
+
+    return min(shapes, key=gap) if shapes else np.nan * sample.shape
 
 
 def as_files(dataset, folder):

@@ -519,7 +519,7 @@ Table(
 # and take longer.
 #
 # Everyday photos spread the field. On `300w` the papers' detectors, which have seen only a studio,
-# fail on more than one face in ten. `heatmap` learned from everyday photos, and fails on none. dlib
+# fail on more than one face in ten. `heatmap` learned from everyday photos, and hardly ever fails. dlib
 # misses twelve faces, but has the smallest median of all. Keep these limits in mind.
 #
 # - **BioID is the nearest to neutral ground,** though we saw its scores while we developed our

@@ -69,7 +69,7 @@ def evaluate(
     return score(dataset, predicted, points, confidences, model.method, normalisation)
 
 
-def face_at(faces: Sequence[Face], shape: FloatArray) -> Face | None:
+def _face_at(faces: Sequence[Face], shape: FloatArray) -> Face | None:
     """The face that these labels are of: of those whose box holds their centre, the nearest."""
     centre = np.nanmean(shape, axis=0)
 
@@ -85,7 +85,7 @@ def _labelled_faces(model: Detector, samples: Dataset) -> list[Face | None]:
     grey = samples[0].grey
     for max_faces in len(samples), None:
         faces = model.detect(grey, max_faces)
-        matches = [face_at(faces, shape) for shape in samples.shapes]
+        matches = [_face_at(faces, shape) for shape in samples.shapes]
         if all(matches) or len(faces) < len(samples):
             break
     return matches
