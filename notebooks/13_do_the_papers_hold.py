@@ -450,7 +450,7 @@ plt.show()
 # (`neither` is below `published`, which has the smaller block.) Pruning does not help top-1. Its
 # work shows in the table of rates: from `ridge and sign` to `default`, FP falls from 1.6% to 0.4%.
 #
-# Shuffling adds 3 to 7 percentage points to every method that looks at the face. This is the leak
+# Shuffling adds 2 to 7 percentage points to every method that looks at the face. This is the leak
 # of chapter 3, and it is as large as some of the gaps between methods. Contiguous folds only lessen
 # it. BioID does not say who is in each photo, so a person may still be on both sides.
 #

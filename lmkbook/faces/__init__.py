@@ -1,1 +1,1 @@
-"""What every detector shares: images, named points, the face finder, frames and shapes."""
+"""What every detector shares: images, named points, frames and shapes."""
